@@ -1,0 +1,7 @@
+package main
+
+import "errors"
+
+type genCmd struct{}
+
+func (*genCmd) Run() error { return errors.New("gen is not built yet") }

@@ -1,0 +1,84 @@
+// Package cli is the frame that the three binaries share: flags, environment,
+// signals and exit codes.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/driftline-dev/driftline/internal/safetext"
+)
+
+// Streams are a command's standard streams. Results go to Out; progress and logs go to Err.
+type Streams struct {
+	In  io.Reader
+	Out io.Writer
+	Err io.Writer
+}
+
+// Exit is an error that only sets the exit code: the command has said all there is to say.
+type Exit int
+
+// The exit codes besides zero, which follow `terraform plan -detailed-exitcode`.
+const (
+	ExitFailed  Exit = 1
+	ExitDrifted Exit = 2
+)
+
+func (e Exit) Error() string { return fmt.Sprintf("exit status %d", int(e)) }
+
+// Main parses the process's arguments into the kong grammar G, runs the chosen
+// command and returns the exit code. A command's Run method may ask for a
+// [context.Context], which the first SIGINT or SIGTERM cancels, and for [Streams].
+func Main[G any](name, description string) int {
+	streams := Streams{In: os.Stdin, Out: os.Stdout, Err: os.Stderr}
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	// Restoring the default lets a second signal end a slow shutdown.
+	context.AfterFunc(ctx, stop)
+
+	err := run(ctx, streams, kong.Must(new(G),
+		kong.Name(name),
+		kong.Description(description),
+		kong.DefaultEnvars("DRIFTLINE"),
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}),
+		kong.Vars{"version": name + " " + Version()},
+	))
+	if err == nil {
+		return 0
+	}
+	if code, ok := errors.AsType[Exit](err); ok {
+		return int(code)
+	}
+	for line := range strings.SplitSeq(name+": "+err.Error(), "\n") {
+		fmt.Fprintln(streams.Err, safetext.Terminal(line))
+	}
+	return int(ExitFailed)
+}
+
+func run(ctx context.Context, streams Streams, parser *kong.Kong) error {
+	command, err := parser.Parse(os.Args[1:])
+	if err != nil {
+		return fmt.Errorf("%w\nRun `%s --help` for usage", err, commandPath(parser, err))
+	}
+	command.BindTo(ctx, (*context.Context)(nil))
+	return command.Run(streams)
+}
+
+// commandPath names the command that the user had reached when parsing failed.
+func commandPath(parser *kong.Kong, err error) string {
+	if failed, ok := errors.AsType[*kong.ParseError](err); ok && failed.Context != nil {
+		if node := failed.Context.Selected(); node != nil {
+			return node.FullPath()
+		}
+	}
+	return parser.Model.Name
+}

@@ -1,0 +1,11 @@
+package cli
+
+import "runtime/debug"
+
+// Version is the module version that the binary was built from.
+func Version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return "(devel)"
+}
