@@ -1,0 +1,68 @@
+package rules
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+func plain(text string) (string, error) { return text, nil }
+
+// choice converts text that must be one of the valid words.
+func choice[T ~string](valid []T) func(string) (T, error) {
+	return func(text string) (T, error) {
+		if slices.Contains(valid, T(text)) {
+			return T(text), nil
+		}
+		words := make([]string, len(valid))
+		for i, word := range valid {
+			words[i] = string(word)
+		}
+		meant, _ := nearest(text, valid)
+		return "", fmt.Errorf("unknown value %q; did you mean %q? (valid values: %s)", text, meant, strings.Join(words, ", "))
+	}
+}
+
+// pattern makes a compiler's error quote the pattern.
+func pattern[T any](compile func(string) (T, error)) func(string) (T, error) {
+	return func(text string) (T, error) {
+		compiled, err := compile(text)
+		if err != nil {
+			err = fmt.Errorf("bad pattern %q: %w", text, err)
+		}
+		return compiled, err
+	}
+}
+
+// parseUntil reads a date or a time, in UTC unless it names a zone.
+func parseUntil(text string) (time.Time, error) {
+	for _, layout := range []string{time.DateOnly, time.RFC3339, "2006-01-02T15:04:05", time.DateTime, "2006-01-02 15:04:05Z07:00"} {
+		if at, err := time.Parse(layout, text); err == nil && !at.IsZero() {
+			return at, nil
+		}
+	}
+	return time.Time{}, fmt.Errorf("%q is not a date such as 2027-06-01, or a time such as 2027-06-01T09:00:00Z", text)
+}
+
+// parseInterval reads a Go duration, which may start with a number of days.
+func parseInterval(text string) (time.Duration, error) {
+	days, rest, hasDays := strings.Cut(text, "d")
+	if !hasDays {
+		days, rest = "0", text
+	} else if rest == "" {
+		rest = "0s"
+	}
+	count, daysErr := strconv.ParseUint(days, 10, 16)
+	interval, err := time.ParseDuration(rest)
+	if daysErr != nil || err != nil || interval < 0 {
+		return 0, fmt.Errorf("%q is not a duration such as 90m, 24h or 7d", text)
+	}
+	interval += time.Duration(count) * 24 * time.Hour
+	if interval < time.Second || interval > math.MaxUint32*time.Second {
+		return 0, fmt.Errorf("%q is not between one second and 136 years", text)
+	}
+	return interval, nil
+}
