@@ -3,6 +3,8 @@ package stages
 import (
 	"io"
 	"time"
+
+	"github.com/driftline-dev/driftline/rules"
 )
 
 // Input is one version of one object, with what its store knows about it.
@@ -25,6 +27,8 @@ type Input struct {
 
 // Config is what a run depends on besides its input. The zero value applies the defaults.
 type Config struct {
+	// Rules are the user's rules, or nil for the built-in ones alone.
+	Rules  *rules.Set
 	Limits Limits
 	// OnStage, if set, is called as each stage starts, and its result as that stage ends.
 	OnStage func(name string) (done func())
