@@ -1,0 +1,69 @@
+// Package s3test gives tests a real S3 server, MinIO.
+package s3test
+
+import (
+	"crypto/rand"
+	"strings"
+	"testing"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/credentials"
+	"github.com/aws/aws-sdk-go-v2/service/s3"
+
+	"github.com/driftline-dev/driftline/internal/loopback"
+	"github.com/driftline-dev/driftline/internal/testkit"
+)
+
+// Region is the region that the server claims.
+const Region = "us-east-1"
+
+// Server is a MinIO process.
+type Server struct {
+	Endpoint  string
+	AccessKey string
+	SecretKey string
+}
+
+// Start runs a server until the test ends. env adds MINIO_ variables.
+func Start(tb testing.TB, env ...string) *Server {
+	tb.Helper()
+	minio := testkit.Tool(tb, "minio")
+	addrs, err := loopback.FreeAddrs(1)
+	testkit.Check(tb, err)
+	s := &Server{Endpoint: "http://" + addrs[0], AccessKey: "driftline", SecretKey: rand.Text()}
+	testkit.Spawn(tb, append([]string{
+		"MINIO_ROOT_USER=" + s.AccessKey, "MINIO_ROOT_PASSWORD=" + s.SecretKey,
+		"MINIO_UPDATE=off", "MINIO_BROWSER=off", "MINIO_CALLHOME_ENABLE=off",
+	}, env...), minio, "server", "--quiet", "--address", addrs[0], "--certs-dir", tb.TempDir(), tb.TempDir())
+	client := s.Client()
+	testkit.Eventually(tb, "MinIO to start", func() error {
+		_, err := client.ListBuckets(tb.Context(), nil, func(o *s3.Options) { o.RetryMaxAttempts = 1 })
+		return err
+	})
+	return s
+}
+
+// Client returns a client with static credentials.
+func (s *Server) Client() *s3.Client {
+	return s3.New(s3.Options{
+		Region: Region, BaseEndpoint: &s.Endpoint, UsePathStyle: true,
+		Credentials: credentials.NewStaticCredentialsProvider(s.AccessKey, s.SecretKey, ""),
+	})
+}
+
+// Bucket creates a bucket and returns its name.
+func (s *Server) Bucket(tb testing.TB) string {
+	tb.Helper()
+	name := "test-" + strings.ToLower(rand.Text()[:10])
+	_, err := s.Client().CreateBucket(tb.Context(), &s3.CreateBucketInput{Bucket: aws.String(name)})
+	testkit.Check(tb, err)
+	return name
+}
+
+// Env returns the variables that lead the SDK's default chain to this server and nowhere else.
+func (s *Server) Env() []string {
+	return []string{
+		"AWS_ACCESS_KEY_ID=" + s.AccessKey, "AWS_SECRET_ACCESS_KEY=" + s.SecretKey, "AWS_REGION=" + Region,
+		"AWS_ENDPOINT_URL=" + s.Endpoint, "AWS_EC2_METADATA_DISABLED=true",
+	}
+}
