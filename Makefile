@@ -1,0 +1,22 @@
+TOOLS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/driftline/tools
+
+export PATH := $(PATH):$(TOOLS)/bin
+export AWS_EC2_METADATA_DISABLED := true
+export CHECKPOINT_DISABLE := 1
+
+.PHONY: build demo test lint bench chaos tools
+
+build: ## The three binaries, in bin/
+	CGO_ENABLED=0 go build -o bin/ ./cmd/...
+
+test: tools ## Every test, with real services and the race detector
+	go test -race -timeout 14m ./...
+
+lint: ## go vet and golangci-lint, tests included
+	@scripts/tools.sh "$(TOOLS)" golangci-lint
+	go vet ./...
+	golangci-lint run
+
+tools: ## What the tests run: the ClickHouse engine and the programs below
+	@go run ./internal/testkit/fetchengine
+	@scripts/tools.sh "$(TOOLS)" tofu minio helm docker-compose chromium

@@ -1,0 +1,36 @@
+#!/bin/sh
+# Usage: tools.sh DIR PROGRAM...
+# Installs those of the programs that PATH lacks: from conda-forge into DIR, and Chromium from Debian.
+# What cannot be installed is named, and the tests that need it skip (or fail, with CI=true).
+set -eu
+prefix=$1
+shift
+
+packages=
+for program in "$@"; do
+	command -v "$program" >/dev/null && continue
+	case $program in
+	tofu) packages="$packages opentofu terraform-provider-local" ;;
+	minio) packages="$packages minio-server" ;;
+	helm) packages="$packages kubernetes-helm" ;;
+	chromium)
+		if [ "$(id -u)" = 0 ] && command -v apt-get >/dev/null; then
+			apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -y -qq chromium >/dev/null
+		else
+			echo "Install Chromium to run the dashboard's browser tests." >&2
+		fi
+		;;
+	*) packages="$packages $program" ;;
+	esac
+done
+[ -n "$packages" ] || exit 0
+
+installer=$(command -v micromamba || command -v mamba || command -v conda) || {
+	echo "Install micromamba to have these fetched, or install them yourself:$packages" >&2
+	exit 0
+}
+verb=create
+[ ! -d "$prefix/conda-meta" ] || verb=install
+echo "Installing into $prefix:$packages" >&2
+# shellcheck disable=SC2086 # one argument for each package
+"$installer" "$verb" --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge $packages
