@@ -1,0 +1,145 @@
+// Package clickhouse keeps scans, and the history derived from them, in ClickHouse 25.3 or later.
+package clickhouse
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	ch "github.com/ClickHouse/clickhouse-go/v2"
+)
+
+// Options are the choices that a DSN does not hold.
+type Options struct {
+	// Cluster names a cluster in the server's remote_servers. Every node of it then
+	// holds a replica of every table, and a write waits for a majority of them.
+	Cluster string
+}
+
+// DB is a pool of connections to one database. It is safe for concurrent use.
+type DB struct {
+	conn    ch.Conn
+	config  ch.Options
+	cluster string
+}
+
+// The server's error codes that are handled here.
+const (
+	codeUnknownTable    = 60
+	codeSyntaxError     = 62
+	codeUnknownDatabase = 81
+)
+
+// Open connects to the server that dsn names:
+//
+//	clickhouse://user:password@host:9000/database
+//	clickhouse://user:password@host:9440/database?secure=true
+//	https://user:password@host:8443/database
+//
+// It changes nothing there. The database need not exist until [DB.Migrate] creates it.
+func Open(ctx context.Context, dsn string, opts Options) (*DB, error) {
+	config, err := parseDSN(dsn)
+	if err != nil {
+		return nil, err
+	}
+	db := &DB{config: *config, cluster: opts.Cluster}
+	if db.conn, err = ch.Open(config); err != nil {
+		return nil, db.failed("connect", err)
+	}
+	if err := db.conn.Ping(ctx); err != nil && !hasCode(err, codeUnknownDatabase) {
+		return nil, errors.Join(db.failed("connect to "+strings.Join(config.Addr, ", "), err), db.Close())
+	}
+	return db, nil
+}
+
+// Ping reports whether the server answers.
+func (db *DB) Ping(ctx context.Context) error { return db.failed("ping", db.conn.Ping(ctx)) }
+
+// Close ends every connection.
+func (db *DB) Close() error { return db.conn.Close() }
+
+// errBadDSN quotes nothing: in a DSN that does not parse, any part may be the password.
+var errBadDSN = errors.New("clickhouse: the DSN is not valid: expected clickhouse://USER:PASSWORD@HOST:PORT/DATABASE, " +
+	"or http:// or https://, with special characters in the password percent-encoded")
+
+func parseDSN(dsn string) (*ch.Options, error) {
+	scheme, rest, _ := strings.Cut(dsn, "://")
+	if !slices.Contains([]string{"clickhouse", "tcp", "http", "https"}, scheme) || hasStrayAt(rest) {
+		return nil, errBadDSN
+	}
+	// The driver wants TLS spelt out even after https.
+	if scheme == "https" && !strings.Contains(rest, "secure=") {
+		separator := "?"
+		if strings.Contains(rest, "?") {
+			separator = "&"
+		}
+		dsn += separator + "secure=true"
+	}
+	config, err := ch.ParseDSN(dsn)
+	if err != nil {
+		return nil, errBadDSN
+	}
+	for i, address := range config.Addr {
+		if strings.LastIndex(address, ":") <= strings.LastIndex(address, "]") {
+			config.Addr[i] += defaultPort(config)
+		}
+	}
+	config.Auth.Database = cmp.Or(config.Auth.Database, "default")
+	config.DialTimeout = cmp.Or(config.DialTimeout, 10*time.Second)
+	if config.Compression == nil && config.Protocol == ch.Native {
+		config.Compression = &ch.Compression{Method: ch.CompressionLZ4}
+	}
+	return config, nil
+}
+
+// hasStrayAt spots a password with a bare / ? or #, whose halves would pass for a port and a database.
+func hasStrayAt(afterScheme string) bool {
+	end := strings.IndexAny(afterScheme, "/?#")
+	if end < 0 {
+		return false
+	}
+	for part := range strings.SplitSeq(afterScheme[end:], "&") {
+		if name, _, _ := strings.Cut(part, "="); strings.Contains(name, "@") {
+			return true
+		}
+	}
+	return false
+}
+
+func defaultPort(config *ch.Options) string {
+	switch {
+	case config.Protocol == ch.HTTP && config.TLS != nil:
+		return ":8443"
+	case config.Protocol == ch.HTTP:
+		return ":8123"
+	case config.TLS != nil:
+		return ":9440"
+	default:
+		return ":9000"
+	}
+}
+
+// failed says what was being done when err, which may be nil, came about.
+func (db *DB) failed(doing string, err error) error {
+	if err == nil {
+		return nil
+	}
+	// An HTTP failure quotes its URL, which holds the credentials and every parameter.
+	if request, ok := errors.AsType[*url.Error](err); ok {
+		err = request.Err
+	}
+	if hasCode(err, codeUnknownDatabase) {
+		return fmt.Errorf("clickhouse: %s: %w (a worker creates database %q when it starts)", doing, err, db.config.Auth.Database)
+	}
+	return fmt.Errorf("clickhouse: %s: %w", doing, err)
+}
+
+func hasCode(err error, codes ...int32) bool {
+	exception, ok := errors.AsType[*ch.Exception](err)
+	return ok && slices.Contains(codes, exception.Code)
+}

@@ -1,0 +1,91 @@
+package clickhouse
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
+
+	"github.com/driftline-dev/driftline/drift"
+	"github.com/driftline-dev/driftline/pipeline"
+)
+
+// ErrNoScan means that a scan has no row, or none yet.
+var ErrNoScan = errors.New("no such scan")
+
+// Write implements [pipeline.Sink]. Times outside the years 1900 to 2261 are stored as the nearest
+// inside. History does not show the rows until their workspaces are refreshed.
+func (db *DB) Write(ctx context.Context, scans []drift.Scan) error {
+	return db.failed("write scans", scanLayout().insert(ctx, db, scans))
+}
+
+// Scan returns the current row of one scan, or [ErrNoScan].
+func (db *DB) Scan(ctx context.Context, workspace, scanID string) (drift.Scan, error) {
+	var found *drift.Scan
+	err := db.eachScan(ctx, `
+		PREWHERE workspace = {workspace:String} AND scan_id = {id:String}
+		ORDER BY revision DESC LIMIT 1`,
+		Params{"workspace": workspace, "id": scanID},
+		func(scan *drift.Scan) { found = scan })
+	if err != nil {
+		return drift.Scan{}, db.failed("read a scan", err)
+	}
+	if found == nil {
+		return drift.Scan{}, ErrNoScan
+	}
+	return *found, nil
+}
+
+// eachScan visits the whole rows that the clauses select, superseded ones included.
+func (db *DB) eachScan(ctx context.Context, clauses string, params Params, visit func(*drift.Scan)) error {
+	scans := scanLayout()
+	return db.each(ctx, "SELECT "+scans.names()+" FROM scans "+clauses, params, func(row driver.Rows) error {
+		scan, err := scans.read(row)
+		if err != nil {
+			return err
+		}
+		scan.Normalize()
+		visit(scan)
+		return nil
+	})
+}
+
+// Entries implements [pipeline.Catalog].
+func (db *DB) Entries(ctx context.Context, workspaces []string) ([]pipeline.Entry, error) {
+	var entries []pipeline.Entry
+	places := map[string]int{}
+	for chunk := range nameChunks(distinct(workspaces)) {
+		err := db.each(ctx, `
+			SELECT workspace, scan_id, object, observed_at, modified_at, revision, rules_hash, baseline_id, kind, status
+			FROM scans WHERE workspace IN {workspaces:Array(String)}`,
+			Params{"workspaces": chunk},
+			func(row driver.Rows) error {
+				var e pipeline.Entry
+				err := row.Scan(&e.Workspace, &e.ScanID, &e.Object, &e.ObservedAt, &e.ModifiedAt, &e.Revision,
+					&e.RulesHash, &e.BaselineID, (*string)(&e.Kind), (*string)(&e.Status))
+				// FINAL would keep both rows of a scan whose time or workspace has changed.
+				if i, seen := places[e.ScanID]; !seen {
+					places[e.ScanID] = len(entries)
+					entries = append(entries, e)
+				} else if e.Revision > entries[i].Revision {
+					entries[i] = e
+				}
+				return err
+			})
+		if err != nil {
+			return nil, db.failed("list scans", err)
+		}
+	}
+	return entries, nil
+}
+
+// Workspaces returns the name of every workspace that has a row, in order.
+func (db *DB) Workspaces(ctx context.Context) ([]string, error) {
+	names, err := db.list(ctx, "SELECT workspace FROM scans GROUP BY workspace ORDER BY workspace", nil)
+	return names, db.failed("list workspaces", err)
+}
+
+func distinct(names []string) []string {
+	return slices.Compact(slices.Sorted(slices.Values(names)))
+}
