@@ -2,7 +2,6 @@ package clickhouse
 
 import (
 	"context"
-	"errors"
 	"slices"
 
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
@@ -11,16 +10,13 @@ import (
 	"github.com/driftline-dev/driftline/pipeline"
 )
 
-// ErrNoScan means that a scan has no row, or none yet.
-var ErrNoScan = errors.New("no such scan")
-
 // Write implements [pipeline.Sink]. Times outside the years 1900 to 2261 are stored as the nearest
 // inside. History does not show the rows until their workspaces are refreshed.
 func (db *DB) Write(ctx context.Context, scans []drift.Scan) error {
 	return db.failed("write scans", scanLayout().insert(ctx, db, scans))
 }
 
-// Scan returns the current row of one scan, or [ErrNoScan].
+// Scan returns the current row of one scan, or [pipeline.ErrNotFound] while it has none.
 func (db *DB) Scan(ctx context.Context, workspace, scanID string) (drift.Scan, error) {
 	var found *drift.Scan
 	err := db.eachScan(ctx, `
@@ -32,7 +28,7 @@ func (db *DB) Scan(ctx context.Context, workspace, scanID string) (drift.Scan, e
 		return drift.Scan{}, db.failed("read a scan", err)
 	}
 	if found == nil {
-		return drift.Scan{}, ErrNoScan
+		return drift.Scan{}, pipeline.ErrNotFound
 	}
 	return *found, nil
 }

@@ -1,0 +1,135 @@
+package clickhouse
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	ch "github.com/ClickHouse/clickhouse-go/v2"
+)
+
+// DeleteWorkspace deletes every row of a workspace, and its history. [DB.Purge] clears the disk of them.
+func (db *DB) DeleteWorkspace(ctx context.Context, workspace string) error {
+	if err := db.deleteWhere(ctx, "scans", isOneOf("workspace", workspace)); err != nil {
+		return db.failed("delete a workspace", err)
+	}
+	return db.Refresh(ctx, []string{workspace})
+}
+
+// DeleteScans deletes every row of the scans, in whichever workspace, and brings history up to date.
+// [DB.Purge] clears the disk of them.
+func (db *DB) DeleteScans(ctx context.Context, scanIDs []string) error {
+	const perStatement = 3000 // a statement may take 256 KiB
+	for ids := range slices.Chunk(scanIDs, perStatement) {
+		if err := db.deleteWhere(ctx, "scans", isOneOf("scan_id", ids...)); err != nil {
+			return db.failed("delete scans", err)
+		}
+	}
+	return db.CatchUp(ctx)
+}
+
+// supersededRows selects the scan_id and revision of each row that another has replaced.
+const supersededRows = `
+	SELECT scan_id, arrayJoin(arrayFilter(r -> r < newest, revisions))
+	FROM (
+		SELECT scan_id, max(revision) AS newest, groupArray(revision) AS revisions
+		FROM scans GROUP BY scan_id HAVING min(revision) < newest)`
+
+// DeleteSuperseded deletes each row whose scan has another with a higher revision, and brings history up
+// to date. Merges do the same in their own time, but never for a scan whose workspace or time has changed.
+func (db *DB) DeleteSuperseded(ctx context.Context) error {
+	var count uint64
+	err := db.conn.QueryRow(ctx, "SELECT count() FROM ("+supersededRows+")").Scan(&count)
+	if err == nil && count > 0 {
+		err = db.deleteWhere(ctx, "scans", "(scan_id, revision) IN ("+supersededRows+")")
+	}
+	if err != nil {
+		return db.failed("delete superseded rows", err)
+	}
+	return db.CatchUp(ctx)
+}
+
+// Purge returns once nothing that was superseded or deleted before the call
+// is left in ClickHouse's files: not in scans, not in history, and not in retired parts.
+func (db *DB) Purge(ctx context.Context) error {
+	if err := db.DeleteSuperseded(ctx); err != nil {
+		return err
+	}
+	return db.failed("purge", db.purge(ctx))
+}
+
+func (db *DB) purge(ctx context.Context) error {
+	// A DELETE FROM that someone ran by hand has only hidden its rows.
+	if err := db.mutate(ctx, "scans", "APPLY DELETED MASK"); err != nil {
+		return err
+	}
+	// The mark of a deleted workspace goes last, or the rows that it hides would show again.
+	for _, obsolete := range []string{
+		"(workspace, version) NOT IN (SELECT workspace, max(version) FROM history GROUP BY workspace)",
+		"checksum = 0",
+	} {
+		if err := db.deleteWhere(ctx, "history", obsolete); err != nil {
+			return err
+		}
+	}
+	return db.awaitRetiredParts(ctx)
+}
+
+// awaitRetiredParts waits for the parts that are retired now. Those that later merges retire hold nothing old.
+func (db *DB) awaitRetiredParts(ctx context.Context) error {
+	waiting, err := db.retiredParts(ctx)
+	for err == nil && len(waiting) > 0 {
+		select {
+		case <-ctx.Done():
+			return fmt.Errorf("%d retired parts are still on disk: %w", len(waiting), ctx.Err())
+		case <-time.After(200 * time.Millisecond):
+		}
+		var retired []string
+		retired, err = db.retiredParts(ctx)
+		waiting = slices.DeleteFunc(waiting, func(part string) bool {
+			_, found := slices.BinarySearch(retired, part)
+			return !found
+		})
+	}
+	return err
+}
+
+func (db *DB) retiredParts(ctx context.Context) ([]string, error) {
+	parts := "system.parts"
+	if db.cluster != "" {
+		parts = "clusterAllReplicas({cluster:String}, system.parts)"
+	}
+	// Only a query that selects _state is shown the parts that are being removed.
+	return db.list(ctx, `
+		SELECT concat(hostName(), '/', table, '/', name, substring(_state, 1, 0)) AS part FROM `+parts+`
+		WHERE database = {database:String} AND table IN ('scans', 'history') AND NOT active
+		ORDER BY part`, Params{"cluster": db.cluster, "database": db.config.Auth.Database})
+}
+
+// isOneOf compares digests, because ClickHouse keeps a mutation's text on disk long after the rows are gone.
+func isOneOf(column string, values ...string) string {
+	digests := make([]string, len(values))
+	for i, value := range values {
+		digests[i] = fmt.Sprintf("'%X'", sha256.Sum256([]byte(value)))
+	}
+	return "hex(SHA256(" + column + ")) IN (" + strings.Join(digests, ",") + ")"
+}
+
+// deleteWhere rewrites the parts that hold such rows. A lightweight DELETE would only hide them.
+func (db *DB) deleteWhere(ctx context.Context, table, condition string) error {
+	return db.mutate(ctx, table, "DELETE WHERE "+condition)
+}
+
+func (db *DB) mutate(ctx context.Context, table, command string) error {
+	// The server is silent meanwhile, and only a deadline lifts the driver's read timeout.
+	ctx, cancel := context.WithTimeout(ctx, 24*time.Hour)
+	defer cancel()
+	// Replicas may run a subquery at different moments. Whatever any of them finds superseded, is.
+	ctx = withSettings(ctx, ch.Settings{
+		"mutations_sync": 2, "allow_nondeterministic_mutations": 1,
+	})
+	return db.conn.Exec(ctx, "ALTER TABLE "+table+" "+command)
+}
