@@ -5,6 +5,7 @@ package pipeline
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/driftline-dev/driftline/drift"
@@ -15,6 +16,10 @@ type Sink interface {
 	// Write returns nil once every row is durable. Writing a batch again is harmless.
 	Write(ctx context.Context, scans []drift.Scan) error
 }
+
+// ErrRefused is wrapped by a [Sink] that is working but will never take some
+// row of the batch. Any other error is an outage.
+var ErrRefused = errors.New("the sink refuses a row")
 
 // Catalog tells which objects have a row, for the sweep and for replay.
 type Catalog interface {
