@@ -1,0 +1,192 @@
+package dirstore
+
+import (
+	"bytes"
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"strings"
+	"syscall"
+
+	"github.com/driftline-dev/driftline/pipeline"
+)
+
+// sidecar is the file .NAME.meta beside an object.
+type sidecar struct {
+	Metadata map[string]string `json:"metadata"`
+	// ETag is that of the file that Create wrote, which is therefore known to be whole.
+	ETag string `json:"etag,omitempty"`
+}
+
+const maxSidecarBytes = 64 << 10
+
+func sidecarPath(key string) string {
+	folder, name := path.Split(key)
+	return folder + "." + name + ".meta"
+}
+
+func readSidecar(root *os.Root, key string) (sidecar, error) {
+	file, err := root.OpenFile(sidecarPath(key), os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		if errors.Is(lookupError(key, err), pipeline.ErrNotFound) {
+			return sidecar{}, nil
+		}
+		return sidecar{}, err
+	}
+	defer file.Close()
+	content, err := io.ReadAll(io.LimitReader(file, maxSidecarBytes))
+	if err != nil {
+		return sidecar{}, err
+	}
+	var written sidecar
+	// Going on without it could pass a partial scan off as a full one.
+	if json.Unmarshal(bytes.TrimPrefix(content, []byte("\uFEFF")), &written) != nil || written.Metadata == nil {
+		return sidecar{}, fmt.Errorf(`%q is not of the form {"metadata": {"name": "text"}}; correct or remove it`, sidecarPath(key))
+	}
+	side := sidecar{Metadata: map[string]string{}, ETag: written.ETag}
+	for name, value := range written.Metadata {
+		side.Metadata[strings.ToLower(name)] = value
+	}
+	return side, nil
+}
+
+// Create implements [pipeline.Store].
+func (s *Store) Create(ctx context.Context, key string, body io.Reader, metadata map[string]string) (pipeline.Object, error) {
+	if err := validateKey(key); err != nil {
+		return pipeline.Object{}, err
+	}
+	err := s.create(ctx, key, body, metadata)
+	if err != nil && !errors.Is(err, pipeline.ErrExists) {
+		return pipeline.Object{}, fmt.Errorf("store %q: %w", key, err)
+	}
+	object, statErr := s.Stat(ctx, pipeline.Ref{Key: key})
+	if statErr != nil {
+		return pipeline.Object{}, fmt.Errorf("store %q: %w", key, statErr)
+	}
+	return object, err
+}
+
+func (s *Store) create(ctx context.Context, key string, body io.Reader, metadata map[string]string) error {
+	root, err := os.OpenRoot(s.dir)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	if err := makeFolder(root, path.Dir(key)); err != nil {
+		return err
+	}
+	draft := path.Join(path.Dir(key), ".upload-"+rand.Text())
+	defer root.Remove(draft) //nolint:errcheck // a hidden leftover is harmless
+	if err := writeSynced(root, draft, body); err != nil {
+		return err
+	}
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	return install(root, draft, key, metadata)
+}
+
+// install gives a draft its name, after its sidecar, unless the name is taken.
+func install(root *os.Root, draft, key string, metadata map[string]string) error {
+	folder, err := root.Open(path.Dir(key))
+	if err != nil {
+		return err
+	}
+	defer folder.Close()
+	// The lock keeps the loser of a race from replacing the winner's sidecar.
+	if err := syscall.Flock(int(folder.Fd()), syscall.LOCK_EX); err != nil && !errors.Is(err, errors.ErrUnsupported) {
+		return err
+	}
+	if _, err := root.Lstat(key); err == nil {
+		return pipeline.ErrExists
+	}
+	if err := writeSidecar(root, draft, key, metadata); err != nil {
+		return err
+	}
+	if err := root.Link(draft, key); errors.Is(err, fs.ErrExist) {
+		return pipeline.ErrExists
+	} else if err != nil { // a file system without hard links
+		if err := root.Rename(draft, key); err != nil {
+			return err
+		}
+	}
+	return folder.Sync()
+}
+
+func writeSidecar(root *os.Root, draft, key string, metadata map[string]string) error {
+	info, err := root.Lstat(draft)
+	if err != nil {
+		return err
+	}
+	if metadata == nil {
+		metadata = map[string]string{}
+	}
+	content, err := json.Marshal(sidecar{Metadata: metadata, ETag: etag(info)})
+	if err != nil {
+		return err
+	}
+	if err := removeIfPresent(root, sidecarPath(key)); err != nil {
+		return err
+	}
+	return writeSynced(root, sidecarPath(key), bytes.NewReader(content))
+}
+
+func writeSynced(root *os.Root, name string, content io.Reader) error {
+	file, err := root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	if _, err = io.Copy(file, content); err == nil {
+		err = file.Sync()
+	}
+	return errors.Join(err, file.Close())
+}
+
+// makeFolder is MkdirAll, with each new folder's name made durable.
+func makeFolder(root *os.Root, name string) error {
+	if _, err := root.Stat(name); !errors.Is(err, fs.ErrNotExist) || name == "." {
+		return err
+	}
+	if err := makeFolder(root, path.Dir(name)); err != nil {
+		return err
+	}
+	if err := root.Mkdir(name, 0o700); err != nil && !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	parent, err := root.Open(path.Dir(name))
+	if err != nil {
+		return err
+	}
+	return errors.Join(parent.Sync(), parent.Close())
+}
+
+// Delete implements [pipeline.Store].
+func (s *Store) Delete(_ context.Context, ref pipeline.Ref) error {
+	root, err := os.OpenRoot(s.dir)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	if _, err := statRegular(root, ref.Key); errors.Is(err, pipeline.ErrNotFound) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	if err := removeIfPresent(root, ref.Key); err != nil {
+		return err
+	}
+	return removeIfPresent(root, sidecarPath(ref.Key))
+}
+
+func removeIfPresent(root *os.Root, name string) error {
+	if err := root.Remove(name); err != nil && !errors.Is(lookupError(name, err), pipeline.ErrNotFound) {
+		return err
+	}
+	return nil
+}
