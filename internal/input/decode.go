@@ -1,0 +1,151 @@
+package input
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"io"
+
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zstd"
+	"golang.org/x/text/encoding/unicode"
+)
+
+const (
+	// maxLayers allows for a compressed file that its transport compressed again.
+	maxLayers = 2
+	// maxZstdWindow is what the zstd tool itself decodes without being asked for more.
+	maxZstdWindow = 128 << 20
+	// sniffSize is how much of a file is looked at to tell what it is.
+	sniffSize = 512
+)
+
+// text is a file's content as UTF-8.
+type text struct {
+	*source
+	warnings []string
+	closers  []func()
+}
+
+func (t *text) close() {
+	for _, release := range t.closers {
+		release()
+	}
+}
+
+func decode(body io.Reader, maxBytes int64) (*text, error) {
+	t := &text{source: &source{src: &limitedReader{src: body, limit: maxBytes}}}
+	for range maxLayers {
+		if err := t.decompress(maxBytes); err != nil {
+			t.close()
+			return nil, err
+		}
+	}
+	if reason := binaryFile(t.peek(sniffSize)); reason != "" {
+		t.close()
+		return nil, &Rejection{Reason: reason}
+	}
+	t.transcode()
+	return t, nil
+}
+
+// decompress removes one layer of compression, if there is one.
+func (t *text) decompress(maxBytes int64) error {
+	var unpacked unpacker
+	switch head := t.peek(4); {
+	case bytes.HasPrefix(head, []byte{0x1f, 0x8b}):
+		unpacked.format = "gzip"
+		r, err := gzip.NewReader(bufio.NewReaderSize(t.source, 32<<10))
+		if err != nil {
+			return unpacked.reject(err)
+		}
+		unpacked.src = r
+	case isZstd(head):
+		unpacked.format = "zstd"
+		r, err := zstd.NewReader(t.source, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxZstdWindow))
+		if err != nil {
+			return unpacked.reject(err)
+		}
+		unpacked.src = r
+		t.closers = append(t.closers, r.Close)
+	default:
+		return nil
+	}
+	t.source = &source{src: &limitedReader{src: unpacked, limit: maxBytes}}
+	return nil
+}
+
+// isZstd recognises a frame of data, or the skippable frame with which pzstd starts a file.
+func isZstd(head []byte) bool {
+	return bytes.HasPrefix(head, []byte{0x28, 0xb5, 0x2f, 0xfd}) ||
+		len(head) >= 4 && head[0]&0xf0 == 0x50 && string(head[1:4]) == "\x2a\x4d\x18"
+}
+
+// transcode drops a byte order mark, and turns UTF-16 into UTF-8.
+func (t *text) transcode() {
+	if order, ok := utf16Order(t.peek(4)); ok {
+		t.source = &source{src: unicode.UTF16(order, unicode.IgnoreBOM).NewDecoder().Reader(t.source)}
+		t.warnings = append(t.warnings, "converted the file from UTF-16")
+	}
+	const mark = "\ufeff"
+	for bytes.HasPrefix(t.peek(len(mark)), []byte(mark)) {
+		t.discard(len(mark))
+		if len(t.warnings) == 0 {
+			t.warnings = append(t.warnings, "skipped a UTF-8 byte order mark")
+		}
+	}
+}
+
+// utf16Order goes by the byte order mark, or else by the zero half of a first character that is ASCII.
+func utf16Order(head []byte) (order unicode.Endianness, ok bool) {
+	switch {
+	case len(head) < 2:
+		return order, false
+	case head[0] == 0xff && head[1] == 0xfe, head[0] != 0 && head[1] == 0:
+		return unicode.LittleEndian, true
+	case head[0] == 0xfe && head[1] == 0xff, head[0] == 0 && head[1] != 0:
+		return unicode.BigEndian, true
+	}
+	return order, false
+}
+
+// An unpacker turns the errors of a decompressor into rejections.
+type unpacker struct {
+	src    io.Reader
+	format string
+}
+
+func (u unpacker) Read(p []byte) (int, error) {
+	n, err := u.src.Read(p)
+	if err != nil && !errors.Is(err, io.EOF) {
+		err = u.reject(err)
+	}
+	return n, err
+}
+
+func (u unpacker) reject(err error) error {
+	if rejection, ok := errors.AsType[*Rejection](err); ok {
+		return rejection
+	}
+	switch {
+	case errors.Is(err, io.ErrUnexpectedEOF):
+		return rejectf(reasonArchiveTruncated, u.format)
+	case errors.Is(err, zstd.ErrWindowSizeExceeded), errors.Is(err, zstd.ErrDecoderSizeExceeded):
+		return rejectf(reasonZstdWindow, size(maxZstdWindow))
+	}
+	return rejectf(reasonArchiveCorrupt, u.format)
+}
+
+// A limitedReader rejects its source once that has given more than limit bytes.
+type limitedReader struct {
+	src         io.Reader
+	limit, read int64
+}
+
+func (l *limitedReader) Read(p []byte) (int, error) {
+	n, err := l.src.Read(p)
+	if l.read += int64(n); l.read > l.limit {
+		return 0, rejectf(reasonTooLarge, size(l.limit))
+	}
+	return n, err
+}
