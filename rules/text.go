@@ -77,7 +77,7 @@ func (p *parser) syntaxMistake(text string, err error) {
 		line = lineWhere(text, func(line string) bool { return strings.Contains(line, "*"+anchor[1]) })
 	}
 	// The library names the line where the enclosing block starts, so the fault may lie further on.
-	unquoted := regexp.MustCompile(`^[^#"']*((:\s+\[?|-\s+|,\s*)\*(\W|$)|[\[{][^\]}"']*\w\[)`)
+	unquoted := regexp.MustCompile(`^[^#"']*((:\s+\[?|-\s+|,\s*)\*(\W|_|$)|[\[{][^\]}"']*\w\[)`)
 	number := 0
 	if at := lineWhere(text, func(text string) bool { number++; return number >= line && unquoted.MatchString(text) }); at > 0 {
 		line, message = at, message+"; put quotes around a pattern that starts with * or holds brackets"
