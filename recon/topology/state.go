@@ -1,0 +1,258 @@
+package topology
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"strings"
+	"unicode"
+
+	"github.com/driftline-dev/driftline/recon"
+)
+
+// stateObject is one managed object, in the terms that shown and raw state share.
+type stateObject struct {
+	address, module, typ, name, deposed, provider string
+	values                                        object
+	mirror                                        any
+	dependsOn                                     []any
+}
+
+type stateReader struct {
+	doc   *Document
+	slugs uniqueNames
+}
+
+func readState(d *Document, root object) *Error {
+	d.ToolVersion, d.native = textAt(root, "terraform_version"), []Resource{}
+	s := stateReader{d, uniqueNames{}}
+	var err *Error
+	if _, shown := root["format_version"]; shown {
+		err = s.readShown(root)
+	} else {
+		err = s.readRaw(root)
+	}
+	d.assignSlugs()
+	return err
+}
+
+func (s stateReader) readShown(root object) *Error {
+	if root["values"] == nil {
+		return nil // an empty state shows as its format version alone
+	}
+	module := objectAt(root, "values.root_module")
+	if module == nil {
+		return invalidf("values.root_module is not an object; write the state again with `terraform show -json`")
+	}
+	s.readOutputs(objectAt(root, "values.outputs"))
+	return s.readModule(module)
+}
+
+func (s stateReader) readOutputs(outputs object) {
+	for _, output := range outputs {
+		s.doc.Secrets = appendMarked(s.doc.Secrets, at(output, "value"), at(output, "sensitive"))
+	}
+}
+
+func (s stateReader) readModule(module any) *Error {
+	path := textAt(module, "address")
+	place := cmp.Or(path, "the root module")
+	if !isListOrAbsent(at(module, "resources")) || !isListOrAbsent(at(module, "child_modules")) {
+		return invalidf("the resources and child modules of %s must be lists", place)
+	}
+	for i, entry := range listAt(module, "resources") {
+		o := stateObject{
+			address: textAt(entry, "address"), module: path, typ: textAt(entry, "type"), name: textAt(entry, "name"),
+			deposed: textAt(entry, "deposed_key"), provider: textAt(entry, "provider_name"),
+			values: objectAt(entry, "values"), mirror: at(entry, "sensitive_values"), dependsOn: listAt(entry, "depends_on"),
+		}
+		if o.address == "" || o.typ == "" || o.values == nil && at(entry, "values") != nil {
+			return invalidf("resource %d of %s needs an address, a type and an object of values", i+1, place)
+		}
+		o.mirror = unwrapAttributes(o.values, o.mirror)
+		s.doc.Secrets = appendMarked(s.doc.Secrets, o.values, o.mirror)
+		if textAt(entry, "mode") == "data" || strings.HasPrefix(strings.TrimPrefix(o.address, path+"."), "data.") {
+			continue
+		}
+		// Terraform 0.12 leaves the module and the key out of the address.
+		if !strings.HasPrefix(o.address, "module.") {
+			o.address = inModule(path, o.address)
+		}
+		if !strings.HasSuffix(o.address, "]") {
+			o.address += instanceKey(at(entry, "index"))
+		}
+		s.add(o)
+	}
+	for _, nested := range listAt(module, "child_modules") {
+		if _, ok := nested.(object); !ok {
+			return invalidf("a child module of %s is not an object", place)
+		}
+		if err := s.readModule(nested); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func isListOrAbsent(v any) bool {
+	_, ok := v.([]any)
+	return ok || v == nil
+}
+
+func (s stateReader) readRaw(root object) *Error {
+	if version, _ := asInt(root["version"]); version != 4 {
+		return invalidf("only version 4 of the raw state format is read; use `terraform show -json`")
+	}
+	if !isListOrAbsent(root["resources"]) {
+		return invalidf("resources is not a list")
+	}
+	s.readOutputs(objectAt(root, "outputs"))
+	for i, entry := range listAt(root, "resources") {
+		o := stateObject{
+			module: textAt(entry, "module"), typ: textAt(entry, "type"), name: textAt(entry, "name"),
+			provider: providerSource(textAt(entry, "provider")),
+		}
+		if o.typ == "" || o.name == "" || !isListOrAbsent(at(entry, "instances")) {
+			return invalidf("resources[%d] needs a type, a name and a list of instances", i)
+		}
+		for j, instance := range listAt(entry, "instances") {
+			if o.values = objectAt(instance, "attributes"); o.values == nil {
+				o.values = objectAt(instance, "attributes_flat")
+			}
+			if o.values == nil {
+				return invalidf("resources[%d].instances[%d] has no attributes", i, j)
+			}
+			unwrapAttributes(o.values, nil)
+			o.mirror = mirrorOfPaths(o.values, listAt(instance, "sensitive_attributes"))
+			s.doc.Secrets = appendMarked(s.doc.Secrets, o.values, o.mirror)
+			o.address = inModule(o.module, o.typ+"."+o.name) + instanceKey(at(instance, "index_key"))
+			o.deposed, o.dependsOn = textAt(instance, "deposed"), listAt(instance, "dependencies")
+			if textAt(entry, "mode") != "data" {
+				s.add(o)
+			}
+		}
+	}
+	return nil
+}
+
+func (s stateReader) add(o stateObject) {
+	name := o.address
+	if o.deposed != "" {
+		name += " (deposed " + o.deposed + ")"
+	}
+	slug := s.slugs.claim(name, numbered)
+	r := Resource{
+		Resource: recon.Resource{
+			Slug: slug, Name: slug, Type: o.typ, Provider: o.provider,
+			// A provider upgrade adds null attributes to shown state before raw state has them.
+			Config: present(o.values), Source: &recon.Source{Kind: "derived", From: slug},
+		},
+		Address: o.address + strings.TrimPrefix(slug, name), Deposed: o.deposed, Module: o.module, nativeType: o.typ,
+	}
+	if r.Sensitive, _ = o.mirror.(object); o.mirror == true {
+		r.Sensitive = object{}
+		for key := range maps.Keys(o.values) {
+			r.Sensitive[key] = true
+		}
+	}
+	r.ID = cmp.Or(r.plainText("arn"), r.plainText("id"))
+	for _, dependency := range o.dependsOn {
+		if address, ok := dependency.(string); ok {
+			r.dependsOn = append(r.dependsOn, withoutInstanceKeys(address))
+		}
+	}
+	s.doc.native = append(s.doc.native, r)
+	if o.deposed == "" { // a deposed object is on its way out, and would pass for a twin of its successor
+		s.doc.portable = append(s.doc.portable, portableState(r, cmp.Or(o.name, slug)))
+	}
+}
+
+func portableState(native Resource, label string) Resource {
+	r := portableAzure(FormatState, native, native.nativeType, native.Address)
+	r.Name, r.ResourceGroup = native.plainText("name"), groupSlug(native.plainText("resource_group_name"))
+	if r.Name == "" {
+		r.Name, r.nameless = label, true
+	}
+	switch r.Kind {
+	case kindSubnet:
+		r.network = slugify(native.plainText("virtual_network_name"))
+	case "endpoint":
+		r.network = slugify(lastSegment(native.plainText("subnet_id")))
+	}
+	return r
+}
+
+// plainText reads an attribute for use in an identity, where a marked value must not go.
+func (r *Resource) plainText(path string) string {
+	if markedAt(r.Sensitive, path) {
+		return ""
+	}
+	return textAt(r.Config, path)
+}
+
+func inModule(module, address string) string {
+	if module == "" {
+		return address
+	}
+	return module + "." + address
+}
+
+// providerSource takes the source out of provider["host/namespace/name"].alias.
+func providerSource(reference string) string {
+	if _, quoted, ok := strings.Cut(reference, `provider["`); ok {
+		source, _, _ := strings.Cut(quoted, `"`)
+		return source
+	}
+	_, legacy, _ := strings.Cut(reference, "provider.")
+	name, _, _ := strings.Cut(legacy, ".")
+	return name
+}
+
+// instanceKey writes a count or for_each key as Terraform does in addresses.
+func instanceKey(key any) string {
+	switch key := key.(type) {
+	case json.Number:
+		return "[" + key.String() + "]"
+	case string:
+		var b strings.Builder
+		for i, r := range key {
+			switch escape := strings.IndexRune("\n\r\t\"\\", r); {
+			case escape >= 0:
+				b.WriteString(`\` + `nrt"\`[escape:escape+1])
+			case (r == '$' || r == '%') && strings.HasPrefix(key[i+1:], "{"):
+				b.WriteString(string(r) + string(r))
+			case unicode.IsPrint(r):
+				b.WriteRune(r)
+			case r < 1<<16:
+				fmt.Fprintf(&b, `\u%04x`, r)
+			default:
+				fmt.Fprintf(&b, `\U%08x`, r)
+			}
+		}
+		return `["` + b.String() + `"]`
+	}
+	return ""
+}
+
+// withoutInstanceKeys gives the address of the block that an instance came from, which is what dependencies name.
+func withoutInstanceKeys(address string) string {
+	if !strings.Contains(address, "[") {
+		return address
+	}
+	var b strings.Builder
+	var inKey, inQuotes bool
+	for i := 0; i < len(address); i++ {
+		switch c := address[i]; {
+		case inQuotes && c == '\\':
+			i++
+		case inKey && c == '"':
+			inQuotes = !inQuotes
+		case !inQuotes && (c == '[' || c == ']'):
+			inKey = c == '['
+		case !inKey:
+			b.WriteByte(c)
+		}
+	}
+	return b.String()
+}
