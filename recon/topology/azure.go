@@ -153,6 +153,8 @@ func present(o object) object {
 func portableAzure(f Format, native Resource, typeKey, from string) Resource {
 	r := native
 	r.Source, r.dependsOn = &recon.Source{Kind: "derived", From: from}, nil
+	r.attributes, r.attributeMarks = native.Config, native.Sensitive
+	r.Config, r.Sensitive = nil, nil
 	t, mapped := findAzureType(f, typeKey)
 	if !mapped {
 		r.unmapped = true

@@ -63,11 +63,13 @@ type Resource struct {
 	network string
 	// nativeType is the Terraform, ARM or Aspire type.
 	nativeType string
+	// attributes and attributeMarks are the native Config and Sensitive of a portable resource.
+	attributes, attributeMarks map[string]any
 	// keys are the config keys that the adapter could have filled in.
 	keys []string
 	// dependsOn holds Terraform addresses without instance keys.
 	dependsOn []string
-	// unmapped says that no WorkSpec type stands for nativeType, so Config has the native attributes.
+	// unmapped says that no WorkSpec type stands for nativeType.
 	unmapped bool
 	// nameless says that Name is a stand-in for a cloud name that the document does not give.
 	nameless bool
