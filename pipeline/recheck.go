@@ -1,0 +1,114 @@
+package pipeline
+
+import (
+	"context"
+	"log/slog"
+	"maps"
+	"sync"
+
+	"github.com/cenkalti/backoff/v5"
+
+	"github.com/driftline-dev/driftline/drift"
+)
+
+// rechecker enqueues the snapshots whose baseline is no longer the right one. It looks
+// after a baseline or a snapshot is stored, so whichever lands second sees the other.
+type rechecker struct {
+	processor *Processor
+	catalog   Catalog
+	publisher Publisher
+	wake      chan struct{}
+
+	mu      sync.Mutex
+	pending map[string]recheck
+}
+
+// recheck is what to look at in one workspace.
+type recheck struct {
+	everything bool // a baseline arrived
+	snapshots  []Entry
+}
+
+// maxRecheckRows is how many snapshots are remembered before it is cheaper to ask the catalog.
+const maxRecheckRows = 100
+
+func (r *rechecker) note(rows []Entry) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, row := range rows {
+		job := r.pending[row.Workspace]
+		switch {
+		case row.Status == drift.StatusBaseline, row.isCompared() && len(job.snapshots) >= maxRecheckRows:
+			job.everything = true
+		case row.isCompared():
+			job.snapshots = append(job.snapshots, row)
+		default:
+			continue
+		}
+		r.pending[row.Workspace] = job
+		select {
+		case r.wake <- struct{}{}:
+		default:
+		}
+	}
+}
+
+// run works until wake is closed.
+func (r *rechecker) run(ctx context.Context) {
+	for range r.wake {
+		r.mu.Lock()
+		jobs := maps.Clone(r.pending)
+		clear(r.pending)
+		r.mu.Unlock()
+		for workspace, job := range jobs {
+			_, err := backoff.Retry(ctx, func() (struct{}, error) { return struct{}{}, r.check(ctx, workspace, job) }, backoff.WithMaxTries(4))
+			if ctx.Err() != nil {
+				return
+			} else if err != nil {
+				slog.WarnContext(ctx, "cannot check snapshots against their baselines; the sweep will", "workspace", workspace, "error", err)
+			}
+		}
+	}
+}
+
+func (r *rechecker) check(ctx context.Context, workspace string, job recheck) (err error) {
+	rows := job.snapshots
+	if job.everything {
+		if rows, err = r.catalog.Entries(ctx, []string{workspace}); err != nil {
+			return err
+		}
+	}
+	outdated, err := r.processor.baselines.outdated(ctx, workspace, rows)
+	if err != nil || len(outdated) == 0 {
+		return err
+	}
+	// A row does not say which version of its key it came from, but a listing does.
+	for object, err := range r.processor.store.List(ctx, commonPrefix(outdated)) {
+		if err != nil {
+			return err
+		}
+		if _, ok := outdated[object.ScanID()]; ok {
+			if err := r.publisher.Publish(ctx, object.Ref); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// commonPrefix returns what the rows' keys begin with, in whole characters.
+func commonPrefix(rows map[string]Entry) string {
+	var prefix []rune
+	for _, row := range rows {
+		key := []rune(row.Object)
+		if prefix == nil {
+			prefix = key
+		}
+		shared := 0
+		for shared < min(len(prefix), len(key)) && prefix[shared] == key[shared] {
+			shared++
+		}
+		prefix = prefix[:shared]
+	}
+	return string(prefix)
+}

@@ -1,0 +1,164 @@
+package pipeline
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"time"
+
+	"go.opentelemetry.io/otel"
+	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/codes"
+	"go.opentelemetry.io/otel/metric"
+	"go.opentelemetry.io/otel/trace"
+
+	"github.com/driftline-dev/driftline/drift"
+)
+
+const scope = "github.com/driftline-dev/driftline/pipeline"
+
+// telemetry reports through the global providers. Metrics carry no workspace,
+// and spans no error text: only keys, ids and fixed words leave here.
+type telemetry struct {
+	tracer trace.Tracer
+
+	objects, bytes, retries, rejections, drops metric.Int64Counter
+	sweeps, sweepListed, sweepEnqueued         metric.Int64Counter
+	stageTime, insertTime, batchSize           metric.Float64Histogram
+}
+
+func newTelemetry() *telemetry {
+	meter := otel.Meter(scope)
+	var errs error
+	counter := func(name, unit, description string) metric.Int64Counter {
+		c, err := meter.Int64Counter(name, metric.WithUnit(unit), metric.WithDescription(description))
+		errs = errors.Join(errs, err)
+		return c
+	}
+	histogram := func(name, unit, description string, bounds ...float64) metric.Float64Histogram {
+		h, err := meter.Float64Histogram(name, metric.WithUnit(unit), metric.WithDescription(description), metric.WithExplicitBucketBoundaries(bounds...))
+		errs = errors.Join(errs, err)
+		return h
+	}
+	seconds := []float64{.0001, .0005, .001, .005, .01, .05, .1, .5, 1, 5, 30}
+	t := &telemetry{
+		tracer:        otel.Tracer(scope),
+		objects:       counter("driftline.objects", "{object}", "Objects whose rows were stored, by status."),
+		bytes:         counter("driftline.read", "By", "Size, as stored, of the objects that were processed."),
+		retries:       counter("driftline.retries", "{retry}", "Failures that led to another attempt, by cause."),
+		rejections:    counter("driftline.rejections", "{object}", "Objects stored as rejected, by cause."),
+		drops:         counter("driftline.drops", "{object}", "Pointers acknowledged without a row, by reason."),
+		sweeps:        counter("driftline.sweeps", "{sweep}", "Passes over the store, by outcome."),
+		sweepListed:   counter("driftline.sweep.listed", "{object}", "Objects that sweeps listed."),
+		sweepEnqueued: counter("driftline.sweep.enqueued", "{object}", "Objects that sweeps found without a current row."),
+		stageTime:     histogram("driftline.stage.duration", "s", "Time in each stage.", seconds...),
+		insertTime:    histogram("driftline.batch.duration", "s", "Time that a confirmed insert took.", seconds...),
+		batchSize:     histogram("driftline.batch.size", "{row}", "Rows in each confirmed insert.", 1, 2, 5, 10, 25, 50, 100, 250, 500, 1000),
+	}
+	if errs != nil {
+		otel.Handle(errs)
+	}
+	return t
+}
+
+func label(name, value string) metric.MeasurementOption {
+	return metric.WithAttributes(attribute.String(name, value))
+}
+
+// startSeries reports zeros, since an alert on a rate cannot see a series' first increase.
+func (t *telemetry) startSeries(ctx context.Context) {
+	for _, cause := range []string{"read", "write", "queue", "crash"} {
+		t.retries.Add(ctx, 0, label("cause", cause))
+	}
+	for _, cause := range []string{"content", "crash", "sink"} {
+		t.rejections.Add(ctx, 0, label("cause", cause))
+	}
+	t.drops.Add(ctx, 0, label("reason", "deleted"))
+	t.sweeps.Add(ctx, 0, label("outcome", "failed"))
+}
+
+func (t *telemetry) retried(ctx context.Context, cause string) {
+	t.retries.Add(ctx, 1, label("cause", cause))
+}
+
+func (t *telemetry) dropped(ctx context.Context, reason string) {
+	t.drops.Add(ctx, 1, label("reason", reason))
+}
+
+func (t *telemetry) stored(it *item) {
+	t.objects.Add(it.ctx, 1, label("status", string(it.scan.Status)))
+	if it.scan.Status == drift.StatusRejected {
+		t.rejections.Add(it.ctx, 1, label("cause", cmp.Or(it.setAside, "content")))
+	}
+	it.span.SetAttributes(
+		attribute.String("driftline.workspace", it.scan.Workspace),
+		attribute.String("driftline.scan_id", it.scan.ScanID),
+		attribute.String("driftline.status", string(it.scan.Status)),
+	)
+}
+
+func (t *telemetry) swept(ctx context.Context, listed, enqueued int64, err error) {
+	outcome := "done"
+	if err != nil {
+		outcome = "failed"
+	}
+	t.sweeps.Add(ctx, 1, label("outcome", outcome))
+	t.sweepListed.Add(ctx, listed)
+	t.sweepEnqueued.Add(ctx, enqueued)
+}
+
+func (t *telemetry) startDelivery(ctx context.Context, lane Lane, d Delivery) (context.Context, trace.Span) {
+	return t.tracer.Start(ctx, "process", trace.WithSpanKind(trace.SpanKindConsumer), trace.WithAttributes(
+		attribute.String("driftline.object", d.Ref().Key),
+		attribute.String("driftline.lane", string(lane)),
+		attribute.Int64("driftline.attempt", int64(d.Attempt())),
+	))
+}
+
+// stageHook times each stage, and calls the hook that the caller may have set.
+func (t *telemetry) stageHook(ctx context.Context, next func(string) func()) func(string) func() {
+	return func(stage string) func() {
+		began := time.Now()
+		_, span := t.tracer.Start(ctx, stage)
+		done := func() {}
+		if next != nil {
+			done = next(stage)
+		}
+		return func() {
+			done()
+			span.End()
+			t.stageTime.Record(ctx, time.Since(began).Seconds(), label("stage", stage))
+		}
+	}
+}
+
+// startInsert opens a span for the batch, and in each object's trace one that links to it.
+func (t *telemetry) startInsert(ctx context.Context, batch []*item) (context.Context, func(error)) {
+	began := time.Now()
+	rows := trace.WithAttributes(attribute.Int("driftline.batch.size", len(batch)))
+	ctx, whole := t.tracer.Start(ctx, "insert batch", trace.WithNewRoot(), trace.WithSpanKind(trace.SpanKindClient), rows)
+	spans := []trace.Span{whole}
+	for _, it := range batch {
+		if it.span.IsRecording() {
+			whole.AddLink(trace.Link{SpanContext: it.span.SpanContext()})
+			_, span := t.tracer.Start(it.ctx, "insert", trace.WithLinks(trace.Link{SpanContext: whole.SpanContext()}), rows)
+			spans = append(spans, span)
+		}
+	}
+	return ctx, func(err error) {
+		for _, span := range spans {
+			if err != nil {
+				span.SetStatus(codes.Error, "not stored")
+			}
+			span.End()
+		}
+		if err == nil {
+			t.batchSize.Record(ctx, float64(len(batch)))
+			t.insertTime.Record(ctx, time.Since(began).Seconds())
+		}
+	}
+}
+
+func withoutSpan(ctx context.Context) context.Context {
+	return trace.ContextWithSpanContext(ctx, trace.SpanContext{})
+}

@@ -1,0 +1,184 @@
+package pipeline
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+	"runtime"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/semaphore"
+)
+
+// The defaults of a [Worker].
+const (
+	DefaultBatchRows    = 1000
+	DefaultBatchAge     = 250 * time.Millisecond
+	DefaultDrainTimeout = 25 * time.Second
+)
+
+// ErrStuck is returned by [Worker.Run] when hung objects hold so much that only a new process can help.
+var ErrStuck = errors.New("too many objects have hung this worker; restart it")
+
+// maxStuck lets a few objects hang through all their tries.
+const maxStuck = 4 * (maxTries + 1)
+
+// Worker takes pointers from a queue and stores their objects' rows. It
+// acknowledges a pointer only once the sink has the row, or no row is due.
+// Any number of workers may share a queue. A zero number takes its default.
+type Worker struct {
+	Queue     Queue
+	Processor *Processor
+	Sink      Sink
+	Catalog   Catalog
+
+	// Concurrency is how many objects are processed at once; four for each CPU by default.
+	Concurrency int
+	// BatchRows limits an insert. So do its findings and its size, by the processor's memory budget.
+	BatchRows int
+	// BatchAge is the longest that a row waits for others.
+	BatchAge time.Duration
+	// DrainTimeout is how long work in hand may go on after Run's context ends.
+	DrainTimeout time.Duration
+	// AfterBatch, if set, is told of stored rows after they are acknowledged. Calls
+	// come one at a time and never delay a batch: rows stored meanwhile join the next call.
+	AfterBatch func(ctx context.Context, rows []Entry)
+
+	// retryBase is the first pause after a failure; tests shorten it.
+	retryBase time.Duration
+}
+
+// session is the state of one [Worker.Run].
+type session struct {
+	Worker
+	telemetry *telemetry
+	// slots are held one by each object in process, and all by a suspect.
+	slots     *semaphore.Weighted
+	rows      chan *item
+	handlers  sync.WaitGroup
+	rechecker *rechecker
+	stored    *mailbox
+	stopping  <-chan struct{}
+	stop      context.CancelCauseFunc
+}
+
+// Run works until ctx ends. It then finishes what it holds, and hands back what it cannot finish in time.
+func (w *Worker) Run(ctx context.Context) error {
+	if w.Queue == nil || w.Processor == nil || w.Sink == nil || w.Catalog == nil {
+		return errors.New("a worker needs a queue, a processor, a sink and a catalog")
+	}
+	s := newSession(*w)
+	work, abort := context.WithCancel(context.WithoutCancel(ctx))
+	defer abort()
+	ctx, s.stop = context.WithCancelCause(ctx)
+	defer s.stop(nil)
+	s.stopping = ctx.Done()
+	s.telemetry.startSeries(ctx)
+
+	var receivers, writer, followers sync.WaitGroup
+	for _, lane := range Lanes() {
+		receivers.Go(func() { s.receive(ctx, work, lane) })
+	}
+	batches := make(chan []*item)
+	writer.Go(func() { s.collect(batches) })
+	writer.Go(func() {
+		for batch := range batches {
+			s.flush(work, batch, 0)
+		}
+	})
+	followers.Go(func() { s.rechecker.run(work) })
+	followers.Go(func() { s.stored.deliver(work, s.AfterBatch) })
+
+	<-ctx.Done()
+	defer time.AfterFunc(s.DrainTimeout, abort).Stop()
+	receivers.Wait()
+	s.handlers.Wait()
+	close(s.rows)
+	writer.Wait()
+	close(s.rechecker.wake)
+	close(s.stored.wake)
+	followers.Wait()
+	if err := s.Queue.Flush(work); err != nil && work.Err() == nil {
+		slog.WarnContext(work, "the queue may have missed the last acknowledgements, and will deliver those objects again", "error", err)
+	}
+	if err := context.Cause(ctx); errors.Is(err, ErrStuck) {
+		return err
+	}
+	return nil
+}
+
+func newSession(w Worker) *session {
+	w.Concurrency = cmp.Or(max(w.Concurrency, 0), 4*runtime.GOMAXPROCS(0))
+	w.BatchRows = cmp.Or(max(w.BatchRows, 0), DefaultBatchRows)
+	w.BatchAge = cmp.Or(max(w.BatchAge, 0), DefaultBatchAge)
+	w.DrainTimeout = cmp.Or(max(w.DrainTimeout, 0), DefaultDrainTimeout)
+	w.retryBase = cmp.Or(w.retryBase, 100*time.Millisecond)
+	return &session{
+		Worker:    w,
+		telemetry: w.Processor.telemetry,
+		slots:     semaphore.NewWeighted(int64(w.Concurrency)),
+		rows:      make(chan *item),
+		rechecker: &rechecker{processor: w.Processor, catalog: w.Catalog, publisher: w.Queue, wake: make(chan struct{}, 1), pending: map[string]recheck{}},
+		stored:    &mailbox{wake: make(chan struct{}, 1)},
+	}
+}
+
+// receive takes a lane's pointers no faster than they are processed, so that idle workers get the rest.
+func (s *session) receive(ctx, work context.Context, lane Lane) {
+	size := 2 * s.Concurrency
+	window := semaphore.NewWeighted(int64(size))
+	for failures := 0; window.Acquire(ctx, 1) == nil; {
+		room := 1
+		for window.TryAcquire(1) {
+			room++
+		}
+		err := s.Queue.Receive(ctx, lane, room, func(d Delivery) {
+			room--
+			s.handlers.Go(func() {
+				defer window.Release(1)
+				s.handle(work, lane, d)
+			})
+		})
+		window.Release(int64(room))
+		if err == nil || ctx.Err() != nil {
+			failures = 0
+			continue
+		}
+		slog.WarnContext(ctx, "cannot receive from the queue; trying again", "lane", lane, "error", err)
+		s.telemetry.retried(ctx, "queue")
+		failures++
+		pause(ctx.Done(), s.backoff(min(failures, 5)))
+	}
+}
+
+// mailbox passes rows to a hook without ever making the sender wait.
+type mailbox struct {
+	wake chan struct{}
+	mu   sync.Mutex
+	rows []Entry
+}
+
+func (m *mailbox) post(rows []Entry) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.rows = append(m.rows, rows...)
+	select {
+	case m.wake <- struct{}{}:
+	default:
+	}
+}
+
+// deliver works until wake is closed.
+func (m *mailbox) deliver(ctx context.Context, hook func(context.Context, []Entry)) {
+	for range m.wake {
+		m.mu.Lock()
+		rows := m.rows
+		m.rows = nil
+		m.mu.Unlock()
+		if len(rows) > 0 && hook != nil {
+			hook(ctx, rows)
+		}
+	}
+}
