@@ -1,7 +1,49 @@
 package main
 
-import "errors"
+import (
+	"context"
+	"errors"
 
-type checkCmd struct{}
+	"github.com/driftline-dev/driftline/internal/check"
+	"github.com/driftline-dev/driftline/internal/cli"
+	"github.com/driftline-dev/driftline/internal/cli/stageflags"
+	"github.com/driftline-dev/driftline/internal/render"
+	"github.com/driftline-dev/driftline/stages"
+)
 
-func (*checkCmd) Run() error { return errors.New("check is not built yet") }
+type checkCmd struct {
+	Files []string `arg:"" name:"file" help:"Plans or snapshots as JSON, folders of them, or - for standard input."`
+
+	Output    check.Output      `embed:""`
+	Workspace string            `default:"default" help:"The workspace that rules select on."`
+	Label     map[string]string `placeholder:"KEY=VALUE" mapsep:"none" help:"Label the scans. Repeatable."`
+	Partial   bool              `help:"Declare that the plans did not look at everything, as with -refresh=false."`
+	Desired   string            `placeholder:"PATH" help:"The authored tree or file that snapshots should match."`
+	Env       string            `placeholder:"NAME" help:"The environment of --desired."`
+	Stages    stageflags.Flags  `embed:""`
+}
+
+func (c *checkCmd) Run(ctx context.Context, streams cli.Streams) error {
+	config, err := c.Stages.Config(streams.Err)
+	if err != nil {
+		return err
+	}
+	checker := check.Checker{
+		Config: config,
+		Input:  stages.Input{Workspace: c.Workspace, Labels: c.Label, Partial: c.Partial},
+		Stdin:  streams.In,
+		Stderr: streams.Err,
+	}
+	if c.Desired != "" {
+		if err := checker.UseDesired(c.Desired, c.Env); err != nil {
+			return err
+		}
+	} else if c.Env != "" {
+		return errors.New("--env picks an environment of --desired, which was not given")
+	}
+	printer := render.New(streams.Out, c.Output.Options(streams))
+	if err := checker.Run(ctx, c.Files, printer); err != nil {
+		return err
+	}
+	return c.Output.Finish(printer, streams)
+}
