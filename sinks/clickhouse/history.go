@@ -26,17 +26,19 @@ func (db *DB) Refresh(ctx context.Context, workspaces []string) error {
 	return nil
 }
 
+const outOfDateQuery = `
+	SELECT name FROM (
+		SELECT toString(workspace) AS name, sum(` + rowChecksum + `) AS stored, toUInt64(0) AS derived
+		FROM scans GROUP BY workspace
+		UNION ALL
+		SELECT workspace, 0, argMax(checksum, version) FROM history GROUP BY workspace)
+	GROUP BY name HAVING max(stored) != max(derived)
+	ORDER BY name`
+
 // OutOfDate returns the workspaces whose history does not match their scans, whether rows have come,
 // been replaced, been deleted or expired. It may also name one whose duplicates have merged away.
 func (db *DB) OutOfDate(ctx context.Context) ([]string, error) {
-	names, err := db.list(ctx, `
-		SELECT name FROM (
-			SELECT toString(workspace) AS name, sum(`+rowChecksum+`) AS stored, toUInt64(0) AS derived
-			FROM scans GROUP BY workspace
-			UNION ALL
-			SELECT workspace, 0, argMax(checksum, version) FROM history GROUP BY workspace)
-		GROUP BY name HAVING max(stored) != max(derived)
-		ORDER BY name`, nil)
+	names, err := db.list(ctx, outOfDateQuery, nil)
 	return names, db.failed("find history that is out of date", err)
 }
 
