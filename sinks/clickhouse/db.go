@@ -30,9 +30,11 @@ type DB struct {
 
 // The server's error codes that are handled here.
 const (
-	codeUnknownTable    = 60
-	codeSyntaxError     = 62
-	codeUnknownDatabase = 81
+	codeUnknownTable       = 60
+	codeUnknownDatabase    = 81
+	codeTooLargeArray      = 128
+	codeTooLargeString     = 131
+	codeViolatedConstraint = 469
 )
 
 // Open connects to the server that dsn names:
@@ -48,13 +50,25 @@ func Open(ctx context.Context, dsn string, opts Options) (*DB, error) {
 		return nil, err
 	}
 	db := &DB{config: *config, cluster: opts.Cluster}
-	if db.conn, err = ch.Open(config); err != nil {
-		return nil, db.failed("connect", err)
+	if err = db.withServer(func(server ch.Conn) error { return server.Ping(ctx) }); err == nil {
+		db.conn, err = ch.Open(config)
 	}
-	if err := db.conn.Ping(ctx); err != nil && !hasCode(err, codeUnknownDatabase) {
-		return nil, errors.Join(db.failed("connect to "+strings.Join(config.Addr, ", "), err), db.Close())
+	if err != nil {
+		return nil, db.failed("connect to "+strings.Join(config.Addr, ", "), err)
 	}
 	return db, nil
+}
+
+// withServer lends a connection that works while the database is missing. The pool's name it when they log in.
+func (db *DB) withServer(use func(ch.Conn) error) error {
+	config := db.config
+	config.Auth.Database = "system"
+	server, err := ch.Open(&config)
+	if err != nil {
+		return err
+	}
+	defer server.Close()
+	return use(server)
 }
 
 // Ping reports whether the server answers.

@@ -14,10 +14,10 @@ import (
 	"github.com/driftline-dev/driftline/internal/testkit"
 )
 
-// filesHolding searches everything that the engine has on disk.
+// filesHolding searches the engine's whole data folder.
 func (f fixture) filesHolding(text string) (paths []string) {
 	f.tb.Helper()
-	testkit.Check(f.tb, filepath.WalkDir(f.Server.Dir, func(path string, entry fs.DirEntry, err error) error {
+	testkit.Check(f.tb, filepath.WalkDir(filepath.Join(f.Server.Dir, "data"), func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && entry.Type().IsRegular() {
 			var data []byte
 			if data, err = os.ReadFile(path); bytes.Contains(data, []byte(text)) {

@@ -39,9 +39,12 @@ func (db *DB) migrate(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if err := db.ensureDatabase(ctx); err != nil {
+		return err
+	}
 	applied, err := db.schemaVersion(ctx)
-	if hasCode(err, codeUnknownDatabase, codeUnknownTable) {
-		err = db.createLedger(ctx)
+	if hasCode(err, codeUnknownTable) {
+		err = db.conn.Exec(ctx, db.expand(createLedger))
 	}
 	if err != nil {
 		return err
@@ -63,27 +66,16 @@ func (db *DB) schemaVersion(ctx context.Context) (int, error) {
 	return int(version), err
 }
 
-func (db *DB) createLedger(ctx context.Context) error {
-	// A database that exists is left alone, since its user may have no right to create one.
-	// On a cluster it may be missing from other nodes.
-	if err := db.conn.Exec(ctx, "SELECT 1"); hasCode(err, codeUnknownDatabase) || db.cluster != "" {
-		if err := db.createDatabase(ctx); err != nil {
+func (db *DB) ensureDatabase(ctx context.Context) error {
+	name := quoteName(db.config.Auth.Database)
+	return db.withServer(func(server ch.Conn) error {
+		// One that exists is left alone, since its user may have no right to create databases.
+		var exists uint8
+		if err := server.QueryRow(ctx, "EXISTS DATABASE "+name).Scan(&exists); err != nil || exists == 1 {
 			return err
 		}
-	}
-	return db.conn.Exec(ctx, db.expand(createLedger))
-}
-
-// createDatabase needs a connection of its own, because the pool's name the missing database when they log in.
-func (db *DB) createDatabase(ctx context.Context) error {
-	config := db.config
-	config.Auth.Database = "system"
-	conn, err := ch.Open(&config)
-	if err != nil {
-		return err
-	}
-	defer conn.Close()
-	return conn.Exec(ctx, "CREATE DATABASE IF NOT EXISTS "+quoteName(db.config.Auth.Database)+" "+db.onCluster())
+		return server.Exec(ctx, "CREATE DATABASE IF NOT EXISTS "+name+" "+db.onCluster())
+	})
 }
 
 func (db *DB) apply(ctx context.Context, version int, file string) error {

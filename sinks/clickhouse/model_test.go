@@ -90,7 +90,7 @@ func randomScan(random *rand.Rand, identity drift.Scan) drift.Scan {
 	return scan
 }
 
-// withRedeliveries adds exact copies, and lower revisions that say something else.
+// withRedeliveries adds exact copies, and lower revisions that say something else, at times for another day.
 func withRedeliveries(random *rand.Rand, history []drift.Scan) []drift.Scan {
 	deliveries := slices.Clone(history)
 	for _, scan := range history {
@@ -99,6 +99,7 @@ func withRedeliveries(random *rand.Rand, history []drift.Scan) []drift.Scan {
 			deliveries = append(deliveries, scan)
 		case 1:
 			scan.Revision--
+			scan.ObservedAt = scan.ObservedAt.AddDate(0, 0, pick(random, 0, 0, -3, 3))
 			deliveries = append(deliveries, randomScan(random, scan))
 		}
 	}

@@ -1,8 +1,10 @@
 package clickhouse
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"reflect"
 	"strings"
@@ -33,8 +35,8 @@ func (db *DB) query(ctx context.Context, sql string, out ResultWriter) error {
 	// The line break ends a trailing comment.
 	subquery := "(" + sql + "\n)"
 	names, err := db.describe(ctx, subquery)
-	if hasCode(err, codeSyntaxError) {
-		// It is SHOW or the like, or else the server will now say what is wrong in the user's own terms.
+	if _, refused := errors.AsType[*ch.Exception](err); refused {
+		// It is SHOW, EXPLAIN or the like, or else the server will now say what is wrong in the user's own terms.
 		return db.queryStatement(ctx, sql, out)
 	}
 	if err != nil {
@@ -50,7 +52,7 @@ func (db *DB) query(ctx context.Context, sql string, out ResultWriter) error {
 			return err
 		}
 		var values []json.RawMessage
-		if err := json.Unmarshal(line, &values); err != nil {
+		if err := json.Unmarshal(bytes.ToValidUTF8(line, []byte("\ufffd")), &values); err != nil {
 			return err
 		}
 		return out.Row(values)

@@ -35,20 +35,20 @@ func TestQuery(t *testing.T) {
 	for user, db := range map[string]*DB{"writer": f.DB, "http": f.overHTTP().DB, "reader": open(t, f.ReadOnlyDSN)} {
 		t.Run(user, func(t *testing.T) {
 			for sql, want := range map[string]string{
-				"SELECT count() FROM scans;\n":                       "count() [1]",
-				"SELECT revision AS r, observed_at AS t FROM scans":  `r|t [9223372036854775809,"2026-03-01T12:30:46.678Z"]`,
-				"SELECT attrs[2] AS a FROM findings LIMIT 1 -- why?": `a [{"path":"tags","recorded":null,"actual":"","desired":null,"flags":[],"suppressed_by":"null-vs-empty"}]`,
-				"SELECT number AS n FROM numbers(3) ORDER BY n DESC": "n [2] [1] [0]",
-				"SELECT 1 AS a WHERE 0":                              "a",
-				"SELECT 1, 1, '{a:b} $1 ? @x' AS s":                  `1|1|s [1,1,"{a:b} $1 ? @x"]`,
-				"SELECT NULL AS a, [] AS b, nan AS c, '\\xff' AS d":  `a|b|c|d [null,[],"nan","�"]`,
-				"SELECT map(1, 2) AS a, toDecimal64(1.5, 2) AS b":    `a|b [{"1":2},1.5]`,
-				"SELECT toInt256(-7) AS a, toIPv4('127.0.0.1') AS b": `a|b [-7,"127.0.0.1"]`,
-				"SELECT 1::Dynamic AS a, sumState(toUInt8(65)) AS b": `a|b [1,"A\u0000\u0000\u0000\u0000\u0000\u0000\u0000"]`,
-				"SELECT 1 AS a UNION ALL SELECT 1":                   "a [1] [1]",
-				"WITH x AS (SELECT 1 AS a) SELECT * FROM x, x AS y":  "a|y.a [1,1]",
-				"SHOW TABLES LIKE 'finding%'":                        `name ["finding_attrs"] ["findings"]`,
-				"SELECT findings.class FROM scans":                   `findings.class [["divergent","orphan"]]`,
+				"SELECT count() FROM scans;\n":                                "count() [1]",
+				"SELECT revision AS r, observed_at AS t FROM scans":           `r|t [9223372036854775809,"2026-03-01T12:30:46.678Z"]`,
+				"SELECT attrs[2] AS a FROM findings LIMIT 1 -- why?":          `a [{"path":"tags","recorded":null,"actual":"","desired":null,"flags":[],"suppressed_by":"null-vs-empty"}]`,
+				"SELECT number AS n FROM numbers(3) ORDER BY n DESC":          "n [2] [1] [0]",
+				"SELECT 1 AS a WHERE 0":                                       "a",
+				"SELECT 1, 1, '{a:b} $1 ? @x' AS s":                           `1|1|s [1,1,"{a:b} $1 ? @x"]`,
+				"SELECT NULL AS a, [] AS b, nan AS c, '\\xff' AS d":           `a|b|c|d [null,[],"nan","�"]`,
+				"SELECT map(1, 2) AS a, toDecimal64(1.5, 2) AS b":             `a|b [{"1":2},1.5]`,
+				"SELECT toInt256(-7) AS a, toIPv4('127.0.0.1') AS b":          `a|b [-7,"127.0.0.1"]`,
+				"SELECT toUInt8(1)::Dynamic AS a, sumState(toUInt8(65)) AS b": `a|b [1,"A\u0000\u0000\u0000\u0000\u0000\u0000\u0000"]`,
+				"SELECT 1 AS a UNION ALL SELECT 1":                            "a [1] [1]",
+				"WITH x AS (SELECT 1 AS a) SELECT * FROM x, x AS y":           "a|y.a [1,1]",
+				"SHOW TABLES LIKE 'finding%'":                                 `name ["finding_attrs"] ["findings"]`,
+				"SELECT findings.class FROM scans":                            `findings.class [["divergent","orphan"]]`,
 			} {
 				var got transcript
 				if err := db.Query(t.Context(), sql, &got); err != nil || strings.Join(got.lines, " ") != want {

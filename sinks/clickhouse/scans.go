@@ -2,6 +2,7 @@ package clickhouse
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
@@ -13,7 +14,11 @@ import (
 // Write implements [pipeline.Sink]. Times outside the years 1900 to 2261 are stored as the nearest
 // inside. History does not show the rows until their workspaces are refreshed.
 func (db *DB) Write(ctx context.Context, scans []drift.Scan) error {
-	return db.failed("write scans", scanLayout().insert(ctx, db, scans))
+	err := scanLayout().insert(ctx, db, scans)
+	if hasCode(err, codeTooLargeArray, codeTooLargeString, codeViolatedConstraint) {
+		err = fmt.Errorf("%w: %w", pipeline.ErrRefused, err)
+	}
+	return db.failed("write scans", err)
 }
 
 // Scan returns the current row of one scan, or [pipeline.ErrNotFound] while it has none.

@@ -70,10 +70,10 @@ func quoteName(name string) string {
 	return "`" + strings.NewReplacer(`\`, `\\`, "`", "\\`").Replace(name) + "`"
 }
 
-// Over HTTP a parameter may take 128 KiB, and escaping may double a name.
+// Over HTTP a parameter may take 128 KiB, and escaping may make a name four times as long.
 const (
 	maxChunkItems = 250
-	maxChunkBytes = 48 << 10
+	maxChunkBytes = 24 << 10
 )
 
 // chunks splits items into runs that each fit in a query's parameters.

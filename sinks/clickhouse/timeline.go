@@ -56,9 +56,12 @@ func timelineQuery() string {
 }
 
 func (r *timelineRow) read(from driver.Rows) error {
-	return from.Scan(&r.workspace, &r.ref.observedAt, &r.ref.id, &r.revision, &r.checksum, &r.kind, &r.format, &r.coverage,
+	err := from.Scan(&r.workspace, &r.ref.observedAt, &r.ref.id, &r.revision, &r.checksum, &r.kind, &r.format, &r.coverage,
 		&r.findings, &r.keys, &r.addresses, &r.deposed, &r.previous, &r.types, &r.classes, &r.causes, &r.severities,
 		&r.suppressors, &r.pending)
+	// With one location, equal times are equal under ==.
+	r.ref.observedAt = r.ref.observedAt.UTC()
+	return err
 }
 
 // appendSightings splits the joined fields, and uses them up.
@@ -81,39 +84,93 @@ func (r *timelineRow) appendSightings(dst []sighting) []sighting {
 	return dst
 }
 
-// readTimelines streams the workspaces' scans in order, so memory grows with episodes and not with scans.
+// scanName is a scan's identity, which holds even when its time changes.
+type scanName struct{ workspace, id string }
+
+// readTimelines streams the workspaces' scans in order, so memory grows with episodes and not with sightings.
 // It reads superseded rows too: the checksum then describes exactly the rows that the result came from.
 func (db *DB) readTimelines(ctx context.Context, workspaces []string) (map[string]*timeline, error) {
-	timelines := make(map[string]*timeline, len(workspaces))
+	// That a scan has rows at two times shows only when one has been used. It is rare, and takes a second pass.
+	var retimed map[scanName]time.Time
+	for {
+		p := newPass(workspaces, retimed)
+		if err := db.each(ctx, timelineQuery(), Params{"workspaces": workspaces}, p.read); err != nil {
+			return nil, err
+		}
+		p.release()
+		if maps.Equal(p.foundRetimed, retimed) {
+			return p.timelines, nil
+		}
+		retimed = p.foundRetimed
+	}
+}
+
+// pass is one reading of the scans, which hands the current row of each to its timeline.
+type pass struct {
+	timelines map[string]*timeline
+	// These give the current time of each scan that has several, as the last pass saw it and as this one does.
+	retimed, foundRetimed map[scanName]time.Time
+	// newest holds the best row so far of each scan in the workspace at hand.
+	newest map[string]revisionAt
+	// held waits to see whether the next row supersedes it.
+	row, held timelineRow
+	holding   bool
+	sightings []sighting
+}
+
+type revisionAt struct {
+	revision   uint64
+	observedAt time.Time
+}
+
+func newPass(workspaces []string, retimed map[scanName]time.Time) *pass {
+	p := &pass{
+		timelines: make(map[string]*timeline, len(workspaces)),
+		retimed:   retimed, foundRetimed: map[scanName]time.Time{}, newest: map[string]revisionAt{},
+	}
 	for _, name := range workspaces {
-		timelines[name] = &timeline{workspace: name, series: map[string]*series{}}
+		p.timelines[name] = &timeline{workspace: name, series: map[string]*series{}}
 	}
-	var (
-		row, held timelineRow
-		holding   bool
-		sightings []sighting
-	)
-	release := func() {
-		if holding {
-			sightings = held.appendSightings(sightings[:0])
-			timelines[held.workspace].add(&held, sightings)
-		}
+	return p
+}
+
+func (p *pass) read(from driver.Rows) error {
+	if err := p.row.read(from); err != nil {
+		return err
 	}
-	err := db.each(ctx, timelineQuery(), Params{"workspaces": workspaces}, func(from driver.Rows) error {
-		if err := row.read(from); err != nil {
-			return err
-		}
-		timelines[row.workspace].checksum += row.checksum
-		if !holding || row.workspace != held.workspace || row.ref != held.ref {
-			release()
-			held, holding = row, true
-		} else if row.revision >= held.revision {
-			held = row
+	p.timelines[p.row.workspace].checksum += p.row.checksum
+	if p.holding && p.row.workspace == p.held.workspace && p.row.ref == p.held.ref {
+		if p.row.revision >= p.held.revision {
+			p.held = p.row
 		}
 		return nil
-	})
-	release()
-	return timelines, err
+	}
+	p.release()
+	if p.row.workspace != p.held.workspace {
+		clear(p.newest)
+	}
+	p.held, p.holding = p.row, true
+	return nil
+}
+
+func (p *pass) release() {
+	if !p.holding {
+		return
+	}
+	row := &p.held
+	name := scanName{row.workspace, row.ref.id}
+	newest, repeated := p.newest[name.id]
+	if row.revision >= newest.revision {
+		newest = revisionAt{row.revision, row.ref.observedAt}
+		p.newest[name.id] = newest
+	}
+	if repeated {
+		p.foundRetimed[name] = newest.observedAt
+	}
+	if current, known := p.retimed[name]; !known || current.Equal(row.ref.observedAt) {
+		p.sightings = row.appendSightings(p.sightings[:0])
+		p.timelines[row.workspace].add(row, p.sightings)
+	}
 }
 
 func (t *timeline) add(row *timelineRow, sightings []sighting) {

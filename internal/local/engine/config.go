@@ -60,8 +60,13 @@ func writeConfig(dir string, access Access) ([]string, error) {
 			return nil, err
 		}
 	}
+	// Given a relative path, the engine cannot find its folders to sync them.
+	data, err := filepath.Abs(filepath.Join(dir, "data"))
+	if err != nil {
+		return nil, err
+	}
 	return []string{
-		"--config-file=config.xml", "--path=data", "--listen_host=" + loopback.Host,
+		"--config-file=config.xml", "--path=" + data, "--listen_host=" + loopback.Host,
 		"--tcp_port=" + port(access.NativeAddr), "--http_port=" + port(access.HTTPAddr),
 		"--queries-file", "listen.sql",
 		// The engine waits here for more queries until the parent closes the lifeline.
