@@ -1,0 +1,395 @@
+openapi: 3.0.3
+info:
+  title: Driftline
+  version: "1"
+  description: >-
+    Upload plans and snapshots, and read their scans. Workspace names hold slashes, so they travel in the query.
+    A server with no tokens answers 404 to everything but /healthz, /readyz and /metrics.
+  license: {name: Apache-2.0}
+security:
+  - bearer: []
+paths:
+  /healthz:
+    get:
+      operationId: health
+      summary: Whether the process is alive
+      security: []
+      responses:
+        "200":
+          description: It is.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [alive]
+                properties:
+                  alive: {type: boolean}
+  /readyz:
+    get:
+      operationId: ready
+      summary: Whether the store, the queue and the database answer
+      security: []
+      parameters:
+        - name: only
+          in: query
+          description: Check one service. Uploads need only the store.
+          schema: {type: string, enum: [store, queue, database]}
+      responses:
+        "200": {$ref: "#/components/responses/Readiness"}
+        "400": {$ref: "#/components/responses/Invalid"}
+        "503": {$ref: "#/components/responses/Readiness"}
+  /metrics:
+    get:
+      operationId: metrics
+      summary: Metrics in the Prometheus text format
+      security: []
+      responses:
+        "200":
+          description: The metrics. None names a workspace.
+          content:
+            text/plain:
+              schema: {type: string}
+  /api/v1/openapi.yaml:
+    get:
+      operationId: describe
+      summary: This document, for any token
+      responses:
+        "200":
+          description: The document.
+          content:
+            application/yaml:
+              schema: {type: object}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "404": {$ref: "#/components/responses/NotFound"}
+  /api/v1/scans:
+    post:
+      operationId: upload
+      summary: Store a plan, snapshot or baseline
+      description: >-
+        Takes an upload token. The body is streamed to the store, and a 2xx answer means that it is durable.
+        Content is judged later, so an unreadable body is accepted and becomes a rejected scan.
+      parameters:
+        - $ref: "#/components/parameters/Workspace"
+        - name: name
+          in: query
+          description: The object's name in the workspace. Pick a unique one and repeat it in retries, which then make no second scan.
+          schema: {type: string}
+        - $ref: "#/components/parameters/Label"
+        - $ref: "#/components/parameters/Partial"
+        - name: desired
+          in: query
+          description: The body is a baseline, which snapshots of the workspace should match.
+          schema: {type: boolean}
+        - name: observed_at
+          in: query
+          description: When the infrastructure was looked at. By default the plan's timestamp, or else the time of the upload.
+          schema: {type: string, format: date-time}
+      requestBody:
+        description: The document, which may be compressed with gzip or zstd. Content-Type is ignored.
+        content:
+          application/octet-stream:
+            schema: {type: string, format: binary}
+      responses:
+        "200": {$ref: "#/components/responses/Repeated"}
+        "201": {$ref: "#/components/responses/Stored"}
+        "400": {$ref: "#/components/responses/Invalid"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "408": {$ref: "#/components/responses/TooSlow"}
+        "409":
+          description: The name is taken by other content. Nothing was stored.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Error"}
+        "413": {$ref: "#/components/responses/TooLarge"}
+        "429": {$ref: "#/components/responses/TryAgain"}
+        "503": {$ref: "#/components/responses/TryAgain"}
+  /api/v1/scans/{scan_id}:
+    get:
+      operationId: scan
+      summary: Read a scan with its findings
+      description: Takes a read token.
+      parameters:
+        - $ref: "#/components/parameters/ScanID"
+        - $ref: "#/components/parameters/Workspace"
+      responses:
+        "200":
+          description: The row, as `driftline check --format json` prints it.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Scan"}
+        "400": {$ref: "#/components/responses/Invalid"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "503": {$ref: "#/components/responses/TryAgain"}
+  /api/v1/scans/{scan_id}/progress:
+    get:
+      operationId: progress
+      summary: Learn whether a scan is queryable
+      description: Takes an upload or a read token, and shows no findings.
+      parameters:
+        - $ref: "#/components/parameters/ScanID"
+        - $ref: "#/components/parameters/Workspace"
+      responses:
+        "200":
+          description: An unknown scan is one that is not queryable yet.
+          content:
+            application/json:
+              schema:
+                type: object
+                additionalProperties: false
+                required: [queryable]
+                properties:
+                  queryable: {type: boolean, description: The row is written and the history views include it.}
+                  status: {$ref: "#/components/schemas/Status"}
+                  reason: {type: string, description: Why the scan is rejected.}
+        "400": {$ref: "#/components/responses/Invalid"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "503": {$ref: "#/components/responses/TryAgain"}
+  /api/v1/events:
+    post:
+      operationId: events
+      summary: Receive a bucket's upload event
+      description: Takes an upload token. Objects in the token's workspaces are queued, even when others in the event give 403.
+      security:
+        - bearer: []
+        - basic: []
+      requestBody:
+        required: true
+        description: An event from S3, MinIO, Ceph, SeaweedFS or EventBridge, bare or in an SNS envelope.
+        content:
+          application/json:
+            schema: {type: object}
+          text/plain:
+            schema: {type: string}
+      responses:
+        "200":
+          description: The queue has a pointer to every new object of the store that the event names.
+          content:
+            application/json:
+              schema:
+                type: object
+                additionalProperties: false
+                required: [queued]
+                properties:
+                  queued: {type: integer}
+        "400": {$ref: "#/components/responses/Invalid"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "408": {$ref: "#/components/responses/TooSlow"}
+        "413": {$ref: "#/components/responses/TooLarge"}
+        "503": {$ref: "#/components/responses/TryAgain"}
+  /api/v1/reports:
+    post:
+      operationId: report
+      summary: Receive the callback of terraform-drift-report
+      description: >-
+        Takes an upload token. The sender does not retry an answer, so a busy server makes it wait instead of
+        answering 429. A body equal to the workspace's previous report, within five minutes, is the same scan.
+      security:
+        - callback: []
+        - bearer: []
+      parameters:
+        - name: workspace
+          in: query
+          description: May be left out when the token names exactly one workspace.
+          schema: {type: string}
+        - $ref: "#/components/parameters/Label"
+        - $ref: "#/components/parameters/Partial"
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {type: object, description: The drift contract's result. Unknown fields are ignored.}
+      responses:
+        "200": {$ref: "#/components/responses/Repeated"}
+        "201": {$ref: "#/components/responses/Stored"}
+        "400": {$ref: "#/components/responses/Invalid"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "408": {$ref: "#/components/responses/TooSlow"}
+        "413": {$ref: "#/components/responses/TooLarge"}
+        "503": {$ref: "#/components/responses/TryAgain"}
+components:
+  securitySchemes:
+    bearer: {type: http, scheme: bearer}
+    basic: {type: http, scheme: basic, description: The token is the password. The user name is ignored.}
+    callback: {type: apiKey, in: header, name: X-TSM-Callback-Token}
+  parameters:
+    Workspace:
+      name: workspace
+      in: query
+      required: true
+      schema: {type: string}
+      example: prod/eu/network
+    ScanID:
+      name: scan_id
+      in: path
+      required: true
+      schema: {type: string}
+    Label:
+      name: label
+      in: query
+      description: KEY=VALUE. Repeat it for more labels.
+      schema:
+        type: array
+        items: {type: string}
+    Partial:
+      name: partial
+      in: query
+      description: The scan did not look at everything, so it resolves no finding.
+      schema: {type: boolean}
+  responses:
+    Stored:
+      description: The object is durable.
+      content:
+        application/json:
+          schema: {$ref: "#/components/schemas/Receipt"}
+    Repeated:
+      description: An earlier attempt stored the same content. This is its receipt.
+      content:
+        application/json:
+          schema: {$ref: "#/components/schemas/Receipt"}
+    Readiness:
+      description: Each service that was checked, and whether it answered.
+      content:
+        application/json:
+          schema:
+            type: object
+            additionalProperties: false
+            required: [ready, checks]
+            properties:
+              ready: {type: boolean}
+              checks:
+                type: object
+                additionalProperties: {type: boolean}
+    Invalid:
+      description: The request is malformed.
+      content: &error
+        application/json:
+          schema: {$ref: "#/components/schemas/Error"}
+    Unauthorized:
+      description: The token is missing or wrong.
+      content: *error
+    Forbidden:
+      description: The token lacks the access or does not cover the workspace.
+      content: *error
+    NotFound:
+      description: There is no such scan yet, or the server has no tokens.
+      content: *error
+    TooSlow:
+      description: The body did not arrive in time. Nothing was stored.
+      content: *error
+    TooLarge:
+      description: The body is over the limit. Nothing was stored.
+      content: *error
+    TryAgain:
+      description: The server is busy, or a service behind it is down.
+      headers:
+        Retry-After:
+          required: true
+          schema: {type: integer}
+      content: *error
+  schemas:
+    Error:
+      type: object
+      additionalProperties: false
+      required: [error]
+      properties:
+        error: {type: string}
+    Receipt:
+      type: object
+      additionalProperties: false
+      required: [workspace, scan_id, object, queued]
+      properties:
+        workspace: {type: string}
+        scan_id: {type: string}
+        object: {type: string, description: The key in the store.}
+        queued: {type: boolean, description: False when the queue was down. The next sweep then finds the object.}
+    Status:
+      type: string
+      enum: [clean, drifted, errored, rejected, no_baseline, baseline]
+    Scan:
+      type: object
+      additionalProperties: false
+      required: [workspace, scan_id, observed_at, object, status, coverage, findings]
+      properties:
+        workspace: {type: string}
+        scan_id: {type: string}
+        observed_at: {type: string, format: date-time}
+        object: {type: string}
+        labels:
+          type: object
+          additionalProperties: {type: string}
+        modified_at: {type: string, format: date-time}
+        revision: {type: integer, format: int64, description: Processing time in nanoseconds.}
+        rules_hash: {type: string}
+        baseline_id: {type: string}
+        expect_every: {type: integer, description: Seconds until the workspace is stale.}
+        kind: {type: string, enum: [plan, snapshot, baseline, unknown]}
+        format: {type: string, enum: [plan, report, failure, state, topology, arm, resource-graph, aspire, ""]}
+        tool_version: {type: string}
+        status: {$ref: "#/components/schemas/Status"}
+        reason: {type: string}
+        warnings: {type: array, items: {type: string}}
+        coverage: {type: string, enum: [full, out_of_band, partial, none]}
+        resources: {type: integer}
+        added: {type: integer}
+        changed: {type: integer}
+        destroyed: {type: integer}
+        drift_added: {type: integer}
+        drift_changed: {type: integer}
+        drift_destroyed: {type: integer}
+        unmasked: {type: boolean}
+        modules:
+          type: array
+          items:
+            type: object
+            additionalProperties: false
+            properties:
+              name: {type: string}
+              source: {type: string}
+              version_constraint: {type: string}
+        findings:
+          type: array
+          items: {$ref: "#/components/schemas/Finding"}
+    Finding:
+      type: object
+      additionalProperties: false
+      required: [key, address, class, cause, severity, attrs]
+      properties:
+        key: {type: string, description: Stable across scans.}
+        address: {type: string}
+        deposed: {type: string}
+        previous_address: {type: string}
+        type: {type: string}
+        provider: {type: string}
+        module: {type: string}
+        resource_id: {type: string}
+        class: {type: string, enum: [phantom, orphan, divergent, miswired]}
+        cause: {type: string, enum: [out_of_band, unapplied, unknown]}
+        actions: {type: array, items: {type: string}}
+        severity: {type: string, enum: [info, low, medium, high, critical]}
+        severity_rule: {type: string}
+        suppressed_by: {type: string}
+        omitted_attrs: {type: integer}
+        attrs:
+          type: array
+          items:
+            type: object
+            additionalProperties: false
+            properties:
+              path: {type: string}
+              recorded: {type: string, nullable: true}
+              actual: {type: string, nullable: true}
+              desired: {type: string, nullable: true}
+              flags:
+                type: array
+                items: {type: string, enum: [masked, unknown, clipped, forces_replacement, immutable]}
+              suppressed_by: {type: string}

@@ -1,0 +1,129 @@
+package api
+
+import (
+	"errors"
+	"io"
+	"maps"
+	"net/http"
+	"net/url"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/driftline-dev/driftline/pipeline"
+)
+
+// Upload says where an object goes and what is declared about it.
+type Upload struct {
+	Workspace string
+	// Name is picked for an upload that has none.
+	Name string
+	// Desired makes the object a baseline.
+	Desired  bool
+	Metadata pipeline.Metadata
+}
+
+func (u Upload) query() url.Values {
+	query := url.Values{"workspace": {u.Workspace}, "name": {u.Name}}
+	for _, name := range slices.Sorted(maps.Keys(u.Metadata.Labels)) {
+		query.Add("label", name+"="+u.Metadata.Labels[name])
+	}
+	if u.Desired {
+		query.Set("desired", "true")
+	}
+	if u.Metadata.Partial {
+		query.Set("partial", "true")
+	}
+	if at := u.Metadata.ObservedAt; !at.IsZero() {
+		query.Set("observed_at", at.UTC().Format(time.RFC3339Nano))
+	}
+	return query
+}
+
+// parseUpload reads a query that may hold only the known parameters: a
+// misspelt `partial` that was ignored would resolve findings that nobody looked at.
+func parseUpload(rawQuery string, known ...string) (Upload, error) {
+	query, err := url.ParseQuery(rawQuery)
+	if err != nil {
+		return Upload{}, refuse(http.StatusBadRequest, "the query is not properly escaped")
+	}
+	u := Upload{Metadata: pipeline.Metadata{Labels: map[string]string{}}}
+	for _, name := range slices.Sorted(maps.Keys(query)) {
+		if !slices.Contains(known, name) {
+			return Upload{}, refuse(http.StatusBadRequest, "the query has an unknown parameter; this route takes %s", strings.Join(known, ", "))
+		}
+		if len(query[name]) > 1 && name != "label" {
+			return Upload{}, refuse(http.StatusBadRequest, "%s is given twice", name)
+		}
+		for _, value := range query[name] {
+			if want := u.set(name, value); want != "" {
+				return Upload{}, refuse(http.StatusBadRequest, "%s must be %s", name, want)
+			}
+		}
+	}
+	return u, nil
+}
+
+// set applies one parameter. When the value is unusable, it says what was wanted.
+func (u *Upload) set(name, value string) (want string) {
+	var err error
+	switch name {
+	case "workspace":
+		u.Workspace = value
+	case "name":
+		u.Name = value
+	case "label":
+		key, text, paired := strings.Cut(value, "=")
+		if !paired || key == "" || !utf8.ValidString(value) {
+			return "KEY=VALUE, in UTF-8"
+		}
+		u.Metadata.Labels[key] = text
+	case "partial":
+		u.Metadata.Partial, err = strconv.ParseBool(value)
+		want = "true or false"
+	case "desired":
+		u.Desired, err = strconv.ParseBool(value)
+		want = "true or false"
+	case "observed_at":
+		// An unescaped + in the zone arrives as a space.
+		u.Metadata.ObservedAt, err = time.Parse(time.RFC3339, strings.Replace(value, " ", "+", 1))
+		want = "a time such as 2026-03-01T04:00:00Z"
+	}
+	if err == nil {
+		return ""
+	}
+	return want
+}
+
+// limitBody refuses a body that is declared too large before reading any of it, and cuts one that turns out so.
+func limitBody(w http.ResponseWriter, r *http.Request, limit int64) (io.Reader, error) {
+	if r.ContentLength > limit {
+		return nil, bodyError(&http.MaxBytesError{Limit: limit})
+	}
+	return http.MaxBytesReader(w, r.Body, limit), nil
+}
+
+func readBody(w http.ResponseWriter, r *http.Request, limit int64) ([]byte, error) {
+	body, err := limitBody(w, r, limit)
+	if err != nil {
+		return nil, err
+	}
+	data, err := io.ReadAll(body)
+	if err != nil {
+		return nil, bodyError(err)
+	}
+	return data, nil
+}
+
+func bodyError(err error) *Error {
+	if large, ok := errors.AsType[*http.MaxBytesError](err); ok {
+		return refuse(http.StatusRequestEntityTooLarge, "the body is over the limit of %d bytes; a plan can be sent compressed with gzip or zstd", large.Limit)
+	}
+	if errors.Is(err, os.ErrDeadlineExceeded) {
+		return refuse(http.StatusRequestTimeout, "the body did not arrive in time")
+	}
+	return refuse(http.StatusBadRequest, "the body was cut short")
+}
