@@ -1,0 +1,165 @@
+// Package sqsrelay moves a bucket's upload events from an SQS queue to the
+// workers' queue, because AWS S3 cannot publish to NATS.
+package sqsrelay
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/config"
+	"github.com/aws/aws-sdk-go-v2/service/sqs"
+	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
+	"github.com/cenkalti/backoff/v5"
+	"go.opentelemetry.io/otel"
+	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/codes"
+	"go.opentelemetry.io/otel/metric"
+	"go.opentelemetry.io/otel/trace"
+
+	"github.com/driftline-dev/driftline/pipeline"
+	"github.com/driftline-dev/driftline/sources/events"
+)
+
+const (
+	scope = "github.com/driftline-dev/driftline/sources/sqsrelay"
+
+	batchSize   = 10 // the most that SQS gives
+	pollSeconds = 20 // the longest that SQS waits
+	// hiddenSeconds outlasts a batch, whatever the queue's own visibility timeout.
+	hiddenSeconds  = 30
+	publishTimeout = 10 * time.Second
+	deleteTimeout  = 10 * time.Second
+)
+
+// Relay reads one SQS queue. Any number of relays may share it.
+type Relay struct {
+	client    *sqs.Client
+	queueURL  string
+	decoder   events.Decoder
+	publisher pipeline.Publisher
+	messages  metric.Int64Counter
+}
+
+// Open returns a relay for the queue at queueURL, with the credentials of the AWS SDK's default chain. It makes no request.
+func Open(ctx context.Context, queueURL string, decoder events.Decoder, publisher pipeline.Publisher) (*Relay, error) {
+	u, err := url.Parse(queueURL)
+	if err != nil || u.Host == "" || u.User != nil || u.Scheme != "https" && u.Scheme != "http" || strings.Trim(u.Path, "/") == "" {
+		return nil, errors.New("name the SQS queue by its URL, as in https://sqs.eu-west-1.amazonaws.com/111111111111/plans")
+	}
+	if decoder == (events.Decoder{}) {
+		return nil, errors.New("an SQS queue carries a bucket's events, so the store must be s3://bucket/prefix")
+	}
+	settings, err := config.LoadDefaultConfig(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("AWS settings: %w", err)
+	}
+	messages, err := otel.Meter(scope).Int64Counter("driftline.sqs.messages", metric.WithDescription("Messages taken from SQS, by outcome."))
+	if err != nil {
+		return nil, err
+	}
+	client := sqs.NewFromConfig(settings, func(o *sqs.Options) { aim(o, u) })
+	return &Relay{client: client, queueURL: queueURL, decoder: decoder, publisher: publisher, messages: messages}, nil
+}
+
+// aim points the client at the queue. The SDK alone would call the default region of AWS, whatever the URL says.
+func aim(o *sqs.Options, queue *url.URL) {
+	labels := strings.Split(queue.Hostname(), ".")
+	atAWS := slices.Contains(labels, "amazonaws")
+	if i := slices.Index(labels, "sqs"); atAWS && i >= 0 && i+1 < len(labels) {
+		o.Region = labels[i+1]
+	}
+	o.Region = cmp.Or(o.Region, "us-east-1")
+	if !atAWS || o.BaseEndpoint == nil && slices.Contains(labels, "vpce") {
+		o.BaseEndpoint = aws.String(queue.Scheme + "://" + queue.Host)
+	}
+}
+
+// Run relays until ctx ends, and outlasts outages on either side. A message is
+// deleted only once the publisher has every object in it; SQS delivers any other again.
+func (r *Relay) Run(ctx context.Context, log *slog.Logger) {
+	pauses := backoff.NewExponentialBackOff()
+	pauses.MaxInterval = 30 * time.Second
+	for ctx.Err() == nil {
+		err := r.relayBatch(ctx, log)
+		if err == nil || ctx.Err() != nil {
+			pauses.Reset()
+			continue
+		}
+		log.WarnContext(ctx, "cannot relay events from SQS; trying again", "error", err)
+		select {
+		case <-time.After(pauses.NextBackOff()):
+		case <-ctx.Done():
+		}
+	}
+}
+
+func (r *Relay) relayBatch(ctx context.Context, log *slog.Logger) error {
+	// Without a limit, a connection that died in silence would stop the relay for good.
+	polling, cancel := context.WithTimeout(ctx, 3*pollSeconds*time.Second)
+	defer cancel()
+	batch, err := r.client.ReceiveMessage(polling, &sqs.ReceiveMessageInput{
+		QueueUrl: &r.queueURL, MaxNumberOfMessages: batchSize, WaitTimeSeconds: pollSeconds, VisibilityTimeout: hiddenSeconds,
+	})
+	if err != nil {
+		return err
+	}
+
+	publishing, cancel := context.WithTimeout(ctx, publishTimeout)
+	defer cancel()
+	var done []types.DeleteMessageBatchRequestEntry
+	for i, message := range batch.Messages {
+		if err = r.relay(publishing, log, message); err != nil {
+			break
+		}
+		done = append(done, types.DeleteMessageBatchRequestEntry{Id: aws.String(strconv.Itoa(i)), ReceiptHandle: message.ReceiptHandle})
+	}
+	return errors.Join(err, r.delete(ctx, done))
+}
+
+// relay returns nil when the message can be deleted.
+func (r *Relay) relay(ctx context.Context, log *slog.Logger, message types.Message) error {
+	ctx, span := otel.Tracer(scope).Start(ctx, "relay sqs", trace.WithSpanKind(trace.SpanKindConsumer))
+	defer span.End()
+	outcome := "relayed"
+	defer func() { r.messages.Add(ctx, 1, metric.WithAttributes(attribute.String("outcome", outcome))) }()
+
+	refs, err := r.decoder.Decode([]byte(aws.ToString(message.Body)))
+	if err != nil {
+		// No retry can help, and the sweep finds any object that it was about.
+		outcome = "unrecognized"
+		log.WarnContext(ctx, "dropping an SQS message", "id", aws.ToString(message.MessageId), "error", err)
+	} else if len(refs) == 0 {
+		outcome = "ignored"
+	}
+	for _, ref := range refs {
+		if err := r.publisher.Publish(ctx, ref); err != nil {
+			outcome = "failed"
+			span.SetStatus(codes.Error, "the queue did not answer")
+			return err
+		}
+	}
+	return nil
+}
+
+// delete goes ahead during a shutdown, which saves relaying the messages twice.
+func (r *Relay) delete(ctx context.Context, entries []types.DeleteMessageBatchRequestEntry) error {
+	if len(entries) == 0 {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), deleteTimeout)
+	defer cancel()
+	result, err := r.client.DeleteMessageBatch(ctx, &sqs.DeleteMessageBatchInput{QueueUrl: &r.queueURL, Entries: entries})
+	if err == nil && len(result.Failed) > 0 {
+		err = fmt.Errorf("SQS kept %d relayed messages: %s", len(result.Failed), aws.ToString(result.Failed[0].Code))
+	}
+	return err
+}
