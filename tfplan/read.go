@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"cmp"
 	"errors"
+	"hash/maphash"
 	"io"
 
 	"github.com/driftline-dev/driftline/internal/jsonscan"
@@ -78,7 +79,10 @@ func skipSpace(r *bufio.Reader) (byte, error) {
 func ReadFirst(r io.Reader, opts Options) (doc *Document, unread []byte, err error) {
 	scan := jsonscan.NewReader(r, jsonscan.Limits{MaxDepth: cmp.Or(opts.MaxDepth, DefaultMaxDepth), MaxHeld: MaxHeldBytes})
 	defer scan.Close()
-	w := &walker{scan: scan, opts: opts, doc: &Document{members: map[string]jsonscan.Kind{}}}
+	w := &walker{
+		scan: scan, opts: opts, doc: &Document{members: map[string]jsonscan.Kind{}},
+		reported: map[[2]uint64]bool{}, seed: maphash.MakeSeed(),
+	}
 	if err = w.document(); err == nil {
 		err = scan.Err()
 	}
@@ -95,6 +99,10 @@ type walker struct {
 	// A variable's value and its mark are in different sections, which may come in either order.
 	variables          Value
 	sensitiveVariables map[string]bool
+
+	// reported holds hashes of the values and mirrors whose secrets have been reported.
+	reported map[[2]uint64]bool
+	seed     maphash.Seed
 
 	change   Change
 	resource Resource

@@ -2,10 +2,14 @@ package tfplan
 
 import (
 	"bytes"
+	"hash/maphash"
 	"slices"
 
 	"github.com/driftline-dev/driftline/internal/jsonscan"
 )
+
+// maxReported bounds the memory spent on avoiding repeats.
+const maxReported = 1 << 16
 
 func (w *walker) report(secret Value) {
 	if w.opts.Secret != nil && !secret.IsNull() {
@@ -16,11 +20,24 @@ func (w *walker) report(secret Value) {
 // mayMark is a quick test that clears nearly every mirror.
 func mayMark(mirror Value) bool { return bytes.Contains(mirror, []byte("true")) }
 
-// reportMarked reports the parts of a value at which its mirror holds true.
-func (w *walker) reportMarked(value, mirror Value) {
+// reportResource is reportMarked for the attributes of one resource. An unchanged resource is in a
+// plan four times over, and hashing it costs far less than looking for its marked parts again.
+func (w *walker) reportResource(values, mirror Value) {
 	if w.opts.Secret == nil || !mayMark(mirror) {
 		return
 	}
+	key := [2]uint64{maphash.Bytes(w.seed, values), maphash.Bytes(w.seed, mirror)}
+	if w.reported[key] {
+		return
+	}
+	if len(w.reported) < maxReported {
+		w.reported[key] = true
+	}
+	w.reportMarked(values, mirror)
+}
+
+// reportMarked reports the parts of a value at which its mirror holds true.
+func (w *walker) reportMarked(value, mirror Value) {
 	switch kind := mirror.Kind(); {
 	case kind == jsonscan.Object && value.Kind() == kind:
 		w.reportMembers(value, mirror)
@@ -40,7 +57,9 @@ func (w *walker) reportMembers(value, mirror Value) {
 		}
 	}
 	for key, member := range value.Members() {
-		w.reportMarked(member, marked[string(key)])
+		if mark := marked[string(key)]; mark != nil {
+			w.reportMarked(member, mark)
+		}
 	}
 }
 
@@ -50,7 +69,9 @@ func (w *walker) reportElements(value, mirror Value) {
 		if len(marks) == 0 {
 			return
 		}
-		w.reportMarked(element, marks[0])
+		if mayMark(marks[0]) {
+			w.reportMarked(element, marks[0])
+		}
 		marks = marks[1:]
 	}
 }
@@ -72,19 +93,14 @@ func hasMark(mirror Value) bool {
 // reportChange applies each mirror to both sides, since a mark that comes from the configuration is on one only.
 func (w *walker) reportChange(s changeSpans) {
 	before, after := w.scan.View(s.before), w.scan.View(s.after)
-	mirrors := []Value{w.scan.View(s.beforeSensitive), w.scan.View(s.afterSensitive)}
-	if bytes.Equal(mirrors[0], mirrors[1]) {
-		mirrors = mirrors[:1]
+	beforeMarks, afterMarks := w.scan.View(s.beforeSensitive), w.scan.View(s.afterSensitive)
+	w.reportResource(before, beforeMarks)
+	if bytes.Equal(before, after) && bytes.Equal(beforeMarks, afterMarks) {
+		return
 	}
-	for _, mirror := range mirrors {
-		if !mayMark(mirror) {
-			continue
-		}
-		w.reportMarked(before, mirror)
-		if !bytes.Equal(before, after) {
-			w.reportMarked(after, mirror)
-		}
-	}
+	w.reportResource(before, afterMarks)
+	w.reportResource(after, beforeMarks)
+	w.reportResource(after, afterMarks)
 }
 
 func (w *walker) outputChanges() {

@@ -55,7 +55,7 @@ func (w *walker) stateResource(prior bool) {
 		}
 	}
 	view := scan.View
-	w.reportMarked(view(values), view(sensitive))
+	w.reportResource(view(values), view(sensitive))
 	if !prior || view(scan.Since(hold)).Kind() != jsonscan.Object {
 		return
 	}

@@ -191,7 +191,7 @@ func (r *Reader) breaksOff() bool {
 		if c == '\n' || c == '\r' {
 			return true
 		}
-		if classOf[c] != 0 || i >= len("false") {
+		if endsScalar(c) || i >= len("false") {
 			return false
 		}
 	}

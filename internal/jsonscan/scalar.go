@@ -5,10 +5,10 @@ import (
 	"math/bits"
 )
 
-// badEscapes marks the first of the escaped bytes that JSON does not allow after a backslash.
-func badEscapes(w *window, escaped uint64) uint64 {
-	for ; escaped != 0; escaped &= escaped - 1 {
-		at := bits.TrailingZeros64(escaped) & 63
+// badSuspects marks the first suspect byte that does not make an escape.
+func badSuspects(w *window, suspect uint64) uint64 {
+	for ; suspect != 0; suspect &= suspect - 1 {
+		at := bits.TrailingZeros64(suspect) & 63
 		if unescaped[w[at]] != 0 {
 			continue
 		}
@@ -27,8 +27,8 @@ func (v *validator) badScalars(w *window, scalar, starts uint64) uint64 {
 	for ; starts != 0; starts &= starts - 1 {
 		at := bits.TrailingZeros64(starts) & 63
 		word := binary.LittleEndian.Uint64(w[at:])
-		literal := &literals[word>>1&15]
-		if word&literal.mask == literal.text && classOf[w[at+int(literal.size&7)]] != 0 {
+		want := &literals[word>>1&15]
+		if word&want.mask == want.text && endsScalar(w[at+int(want.size&7)]) {
 			continue
 		}
 		if v.number = numberStart; !v.readNumber(w, scalar, at) {
@@ -38,19 +38,21 @@ func (v *validator) badScalars(w *window, scalar, starts uint64) uint64 {
 	return 0
 }
 
+// A literal matches a word of input whose masked bits equal text.
+type literal struct {
+	text, mask, size uint64
+	_                uint64 // makes the size a power of two
+}
+
 // literals is indexed by four bits that differ between the first letters of null, true and false.
-var literals = func() (table [16]struct {
-	text, mask uint64
-	size       uint8
-},
-) {
+var literals = func() (table [16]literal) {
 	for i := range table {
 		table[i].text = 1 // matches nothing, since the mask is empty
 	}
-	for _, literal := range []string{"null", "true", "false"} {
+	for _, name := range []string{"null", "true", "false"} {
 		var word [8]byte
-		entry := &table[literal[0]>>1&15]
-		entry.size = uint8(copy(word[:], literal))
+		entry := &table[name[0]>>1&15]
+		entry.size = uint64(copy(word[:], name))
 		entry.text, entry.mask = binary.LittleEndian.Uint64(word[:]), 1<<(8*entry.size)-1
 	}
 	return table
@@ -107,7 +109,7 @@ func (v *validator) readNumber(w *window, scalar uint64, from int) bool {
 	for _, c := range w[from:end] {
 		state = numberSteps[state&15][numberByte[c]&7]
 	}
-	if end == blockSize && classOf[w[end]] == 0 {
+	if end == blockSize && !endsScalar(w[end]) {
 		v.number = state
 		return state != noNumber
 	}

@@ -2,6 +2,8 @@ package jsonscan
 
 import (
 	"bytes"
+	"encoding/binary"
+	"math/bits"
 	"unicode/utf16"
 	"unicode/utf8"
 )
@@ -12,6 +14,22 @@ var unescaped = [256]byte{'"': '"', '\\': '\\', '/': '/', 'b': '\b', 'f': '\f', 
 // isPlain reports whether a string's content stands for itself.
 func isPlain(content []byte) bool {
 	return bytes.IndexByte(content, '\\') < 0 && utf8.Valid(content)
+}
+
+// plainEnd returns the position of the first quote, backslash or byte outside ASCII at or after from, or len(data).
+func plainEnd(data []byte, from int) int {
+	const ones, highs = 0x0101010101010101, 0x8080808080808080
+	for ; from+8 <= len(data); from += 8 {
+		word := binary.LittleEndian.Uint64(data[from:])
+		// Subtracting one sets the high bit of a byte that was zero.
+		if found := (word | ((word ^ '"'*ones) - ones) | ((word ^ '\\'*ones) - ones)) & highs; found != 0 {
+			return from + bits.TrailingZeros64(found)/8
+		}
+	}
+	for from < len(data) && data[from] != '"' && data[from] != '\\' && data[from] < utf8.RuneSelf {
+		from++
+	}
+	return from
 }
 
 // appendUnescaped decodes the content of a valid string.

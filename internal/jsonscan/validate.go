@@ -2,12 +2,17 @@ package jsonscan
 
 import "math/bits"
 
-// lookahead is how far past a block the check of an escape or a literal may read.
-const lookahead = 8
+const (
+	// lookahead is how far past a block the check of an escape or a scalar may read.
+	lookahead = 8
+	// batchSize is how many blocks are lexed at once.
+	batchSize = 64
+	// recentLevels is how many open containers fit in one word.
+	recentLevels = 64
+)
 
-// landmarks are what a Reader needs to cross a valid block without looking at its bytes:
-// the quotes that delimit strings, and the brackets outside them.
-type landmarks struct{ quote, open, close uint64 }
+// A window is a block and its lookahead.
+type window [blockSize + lookahead]byte
 
 // outcome says why a validator stopped.
 type outcome uint8
@@ -19,78 +24,70 @@ const (
 	tooDeep
 )
 
+// carry is what the grammar takes from one block into the next.
+type carry struct {
+	depth  int
+	recent uint64 // a bit for each open container, set for an object; the innermost is bit 0
+
+	inScalar, inKey                                uint64
+	wantKey, wantColon, wantSeparator, wantOperand uint64
+}
+
 // A validator checks one object or array against JSON's grammar, a block at a time.
 //
-// Every rule is about which token may follow which, and so is checked for 64 bytes at once.
-// Adding the mask of white space to a bit carries that bit to the next token. Only brackets,
-// numbers, literals and rare escapes are visited one by one.
+// Every rule is about which token may follow which, and so is checked for 64 bytes at once:
+// adding the mask of white space to a bit carries that bit to the next token. Only brackets,
+// numbers, literals and the rarer escapes are visited one by one.
 type validator struct {
-	maxDepth, depth int
-	isObject        []uint8 // by depth
-	number          numberState
-
-	// What the previous block carries into the next.
-	escaped, inString, inScalar, inKey             uint64
-	wantKey, wantColon, wantSeparator, wantOperand uint64
+	lexer
+	carry
+	maxDepth int
+	outer    []uint8 // the bits that recent has no room for
+	number   numberState
 }
 
 // validate checks len(marks) blocks of data, which must be followed by lookahead more bytes, and fills marks.
 // It returns how many bytes are good: up to the end of the document, or up to its first fault.
 func (v *validator) validate(marks []landmarks, data []byte) (int, outcome) {
-	var batch [32]classes
-	for first := 0; first < len(marks); first += len(batch) {
-		n := min(len(batch), len(marks)-first)
-		classify(batch[:n], data[first*blockSize:])
-		for i := range n {
-			at := (first + i) * blockSize
-			if good, why := v.block(&batch[i], (*window)(data[at:]), &marks[first+i]); why != wantsMore {
-				return at + good, why
+	var toks [batchSize]tokens
+	for first := 0; first < len(marks); first += batchSize {
+		batch, text := marks[first:min(first+batchSize, len(marks))], data[first*blockSize:]
+		v.lex(batch, toks[:], text)
+		for i := 0; i < len(batch); i++ {
+			if i += v.passOrdinary(batch[i:], toks[i:], text[i*blockSize:]); i == len(batch) {
+				break
+			}
+			if good, why := v.block(&batch[i], &toks[i], (*window)(text[i*blockSize:])); why != wantsMore {
+				return (first+i)*blockSize + good, why
 			}
 		}
 	}
 	return len(marks) * blockSize, wantsMore
 }
 
-// A window is a block and its lookahead.
-type window [blockSize + lookahead]byte
+func (v *validator) block(m *landmarks, t *tokens, w *window) (int, outcome) {
+	afterScalar := t.scalar<<1 | v.inScalar
+	v.inScalar = t.scalar >> 63
+	bad := badSuspects(w, t.suspect) | v.badScalars(w, t.scalar, t.scalar&^afterScalar)
 
-func (v *validator) block(c *classes, w *window, marks *landmarks) (int, outcome) {
-	quote, bad := c.quote, uint64(0)
-	if c.backslash|v.escaped != 0 {
-		escaped := v.findEscaped(c.backslash)
-		quote &^= escaped
-		bad = badEscapes(w, escaped&^(c.quote|c.backslash))
-	}
-	// A string's mask covers its opening quote but not its closing one.
-	inString := prefixXOR(quote) ^ v.inString
-	v.inString = uint64(int64(inString) >> 63)
-	bad |= c.control & inString
+	inObject, stop, why := v.nest(w, m.open|m.close)
 
-	outside := ^(inString | quote)
-	open, closing, colon, comma, space := c.open&outside, c.close&outside, c.colon&outside, c.comma&outside, c.space&outside
-	*marks = landmarks{quote, open, closing}
+	// In an object, a key or the end follows the opening bracket and each comma.
+	keySlot := nextToken((m.open|t.comma)&inObject, 0, t.space, &v.wantKey)
+	bad |= keySlot &^ (m.quote | m.close)
 
-	scalar := outside &^ (open | closing | colon | comma | space)
-	afterScalar := scalar<<1 | v.inScalar
-	v.inScalar = scalar >> 63
-	if scalar != 0 || v.number != noNumber {
-		bad |= v.badScalars(w, scalar, scalar&^afterScalar)
-	}
-
-	inObject, stop, why := v.nest(w, open|closing)
-
-	keySlot := nextToken((open|comma)&inObject, 0, space, &v.wantKey)
-	key := keySlot & quote
-	bad |= keySlot &^ (quote | closing)
-
+	// A colon follows each key, and nothing else.
 	var keyEnd uint64
-	keyEnd, v.inKey = bits.Add64(key, inString, v.inKey)
-	keyEnd &^= inString
-	bad |= nextToken(keyEnd, 0, space, &v.wantColon) ^ colon
+	keyEnd, v.inKey = bits.Add64(keySlot&m.quote, t.inString, v.inKey)
+	keyEnd &^= t.inString
+	bad |= nextToken(keyEnd, 0, t.space, &v.wantColon) ^ t.colon
 
-	valueEnd := quote&^(inString|keyEnd) | closing
-	bad |= nextToken(valueEnd, afterScalar&^scalar, space, &v.wantSeparator)&^closing ^ comma
-	bad |= nextToken(comma|colon, 0, space, &v.wantOperand) & closing
+	// A comma or a closing bracket follows each value, and a comma follows nothing else.
+	valueEnd := m.quote&^(t.inString|keyEnd) | m.close
+	bad |= nextToken(valueEnd, afterScalar&^t.scalar, t.space, &v.wantSeparator)&^m.close ^ t.comma
+
+	// No container ends on a comma or a colon.
+	bad |= nextToken(t.comma|t.colon, 0, t.space, &v.wantOperand) & m.close
 
 	if fault := bits.TrailingZeros64(bad); fault < stop {
 		return fault, malformed
@@ -99,62 +96,50 @@ func (v *validator) block(c *classes, w *window, marks *landmarks) (int, outcome
 }
 
 // nextToken marks the first byte that is not white space after each of ends, and at or after each of starts.
-func nextToken(ends, starts, space uint64, carry *uint64) uint64 {
-	sum, overflow := bits.Add64(ends<<1|starts|*carry, space, 0)
-	*carry = overflow | ends>>63
+func nextToken(ends, starts, space uint64, pending *uint64) uint64 {
+	sum, overflow := bits.Add64(ends<<1|starts|*pending, space, 0)
+	*pending = overflow | ends>>63
 	return sum &^ space
 }
 
 // nest follows the brackets of a block. It marks the bytes whose innermost container is an object,
 // counting an opening bracket as inside, and says where the document stops if it does.
 func (v *validator) nest(w *window, brackets uint64) (inObject uint64, stop int, why outcome) {
-	depth := v.depth
-	if len(v.isObject) < depth+blockSize+2 {
-		v.isObject = append(v.isObject, make([]uint8, 2*blockSize)...)
-	}
-	stack := v.isObject
-	current := stack[depth]
-	inObject = -uint64(current)
+	inObject = -(v.recent & 1)
 	for ; brackets != 0; brackets &= brackets - 1 {
 		at := bits.TrailingZeros64(brackets) & 63
 		// In ASCII, bit 1 tells an opening bracket from a closing one, and bit 5 curly from square.
-		opens, curly := w[at]>>1&1, w[at]>>5&1
-		if (curly^current)&^opens != 0 {
-			return inObject, at, malformed
-		}
-		stack[depth+1] = curly
-		depth += 2*int(opens) - 1
-		if uint(depth-1) >= uint(v.maxDepth) {
-			if depth == 0 {
-				return inObject, at + 1, complete
-			}
+		opens, curly, was := w[at]&2 != 0, uint64(w[at]>>5&1), v.recent&1
+		switch {
+		case opens && v.depth >= v.maxDepth:
 			return inObject, at, tooDeep
+		case opens:
+			v.push(curly)
+		case curly != was:
+			return inObject, at, malformed
+		case v.depth == 1:
+			return inObject, at + 1, complete
+		default:
+			v.pop()
 		}
-		next := stack[depth]
-		inObject ^= -uint64(current^next) << at
-		current = next
+		inObject ^= -(was ^ v.recent&1) << at
 	}
-	v.depth = depth
 	return inObject, blockSize, wantsMore
 }
 
-// findEscaped marks each byte that follows an odd number of backslashes.
-func (v *validator) findEscaped(backslash uint64) uint64 {
-	const odd = 0xaaaaaaaaaaaaaaaa
-	backslash &^= v.escaped
-	// The subtraction borrows through each run, which then alternates in step with its own start.
-	runs := ((backslash<<1 | odd) - backslash) ^ odd
-	escaped := runs ^ (backslash | v.escaped)
-	v.escaped = (runs & backslash) >> 63
-	return escaped
+func (v *validator) push(curly uint64) {
+	if v.depth >= recentLevels {
+		v.outer = append(v.outer, uint8(v.recent>>63))
+	}
+	v.recent = v.recent<<1 | curly
+	v.depth++
 }
 
-// prefixXOR sets each bit that has an odd number of set bits at or below it.
-func prefixXOR(x uint64) uint64 {
-	x ^= x << 1
-	x ^= x << 2
-	x ^= x << 4
-	x ^= x << 8
-	x ^= x << 16
-	return x ^ x<<32
+func (v *validator) pop() {
+	v.recent >>= 1
+	if v.depth--; v.depth >= recentLevels {
+		last := len(v.outer) - 1
+		v.recent |= uint64(v.outer[last]) << 63
+		v.outer = v.outer[:last]
+	}
 }

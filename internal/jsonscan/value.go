@@ -64,7 +64,7 @@ func (v Value) IsNull() bool { return v.Kind() <= Null }
 func (v Value) IsTrue() bool { return len(v) > 0 && v[0] == 't' }
 
 // IsEmpty reports whether the value is an object or an array with nothing in it.
-func (v Value) IsEmpty() bool { return v.Kind() >= Array && v.skipFiller(1) >= len(v)-1 }
+func (v Value) IsEmpty() bool { return v.Kind() >= Array && skipFiller(v, 1) >= len(v)-1 }
 
 // Is reports whether the value is the string s.
 func (v Value) Is(s string) bool { return v.Kind() == String && string(v.Bytes()) == s }
@@ -75,14 +75,24 @@ func (v Value) Text() string { return string(v.Bytes()) }
 // Bytes is like Text, but borrows the content when it needs no decoding.
 // Invalid UTF-8 and lone surrogates become U+FFFD.
 func (v Value) Bytes() []byte {
-	if v.Kind() != String || len(v) < 2 {
+	if v.Kind() != String {
 		return nil
 	}
-	content := v[1 : len(v)-1 : len(v)-1]
-	if isPlain(content) {
-		return content
+	content, _ := v.stringAt(0)
+	return content
+}
+
+// stringAt returns the content of the string that opens at start, and where the string ends.
+func (v Value) stringAt(start int) (content []byte, end int) {
+	if end = plainEnd(v, start+1); end < len(v) && v[end] == '"' {
+		return v[start+1 : end : end], end + 1
 	}
-	return appendUnescaped(make([]byte, 0, len(content)), content)
+	end = v.stringEnd(start)
+	last := max(end-1, start+1)
+	if content = v[start+1 : last : last]; isPlain(content) {
+		return content, end
+	}
+	return appendUnescaped(make([]byte, 0, len(content)), content), end
 }
 
 // Get returns an object's member, the last if the key is repeated.
@@ -102,9 +112,10 @@ func (v Value) Members() iter.Seq2[[]byte, Value] {
 		if v.Kind() != Object {
 			return
 		}
-		for key, at := v.next(1); key != nil; key, at = v.next(at) {
+		for at := skipFiller(v, 1); v[at:].Kind() == String; at = skipFiller(v, at) {
+			key, end := v.stringAt(at)
 			var member Value
-			if member, at = v.next(at); !yield(key.Bytes(), member) {
+			if member, at = v.next(end); !yield(key, member) {
 				return
 			}
 		}
@@ -131,10 +142,10 @@ func (v Value) Strings() iter.Seq[[]byte] {
 			if gap < 0 {
 				return
 			}
-			start := at + gap
-			at = v.stringEnd(start)
-			isKey := bytes.IndexByte(v[at:v.skipFiller(at)], ':') >= 0
-			if !isKey && !yield(v[start:at].Bytes()) {
+			var content []byte
+			content, at = v.stringAt(at + gap)
+			isKey := bytes.IndexByte(v[at:skipFiller(v, at)], ':') >= 0
+			if !isKey && !yield(content) {
 				return
 			}
 		}
@@ -143,7 +154,7 @@ func (v Value) Strings() iter.Seq[[]byte] {
 
 // next returns the first value at or after a position and where it ends, or nil at a closing bracket.
 func (v Value) next(at int) (Value, int) {
-	start := v.skipFiller(at)
+	start := skipFiller(v, at)
 	end := start
 	switch v[start:].Kind() {
 	case Absent:
@@ -153,22 +164,26 @@ func (v Value) next(at int) (Value, int) {
 	case Object, Array:
 		end = v.containerEnd(start)
 	default:
-		for end < len(v) && classOf[v[end]] == 0 {
+		for end < len(v) && !endsScalar(v[end]) {
 			end++
 		}
 	}
 	return v[start:end:end], end
 }
 
-func (v Value) skipFiller(at int) int {
-	for at < len(v) && isFiller[v[at]] {
+func skipFiller(data []byte, at int) int {
+	for at < len(data) && isFiller[data[at]] {
 		at++
 	}
 	return at
 }
 
 func (v Value) stringEnd(start int) int {
-	for at := start + 1; ; at++ {
+	at := plainEnd(v, start+1)
+	if at < len(v) && v[at] == '"' {
+		return at + 1
+	}
+	for ; ; at++ {
 		gap := bytes.IndexByte(v[at:], '"')
 		if gap < 0 {
 			return len(v)

@@ -1,7 +1,6 @@
 package jsonscan
 
 import (
-	"bytes"
 	"iter"
 	"math/bits"
 )
@@ -9,28 +8,34 @@ import (
 // Peek returns the kind of the next value, or Absent where its container ends.
 func (r *Reader) Peek() Kind {
 	for r.pos < r.valid || r.more() {
-		if c := r.buf[r.pos]; !isFiller[c] {
-			return kindOf[c]
+		if r.pos = skipFiller(r.buf[:r.valid], r.pos); r.pos < r.valid {
+			return kindOf[r.buf[r.pos]]
 		}
-		r.pos++
 	}
 	return Absent
 }
 
 // Skip passes over the next value.
-func (r *Reader) Skip() {
-	switch r.Peek() {
-	case Absent:
-	case String:
+func (r *Reader) Skip() { r.Span() }
+
+// Span consumes the next value and returns its place.
+func (r *Reader) Span() Span {
+	if (r.pos >= r.valid || kindOf[r.buf[r.pos]] == Absent) && r.Peek() == Absent {
+		return Span{}
+	}
+	start := r.offset()
+	switch r.buf[r.pos] {
+	case '"':
 		r.skipString()
-	case Object, Array:
+	case '{', '[':
 		r.pos++
 		r.leave()
 	default:
-		for (r.pos < r.valid || r.more()) && classOf[r.buf[r.pos]] == 0 {
+		for (r.pos < r.valid || r.more()) && !endsScalar(r.buf[r.pos]) {
 			r.pos++
 		}
 	}
+	return Span{start, r.offset()}
 }
 
 // skipString passes over the string that opens at pos.
@@ -52,8 +57,8 @@ func (r *Reader) leave() {
 	for r.pos < r.valid || r.more() {
 		at := uint(r.pos - r.chunk)
 		ahead := ^uint64(0) << (at % blockSize)
-		for i := int(at / blockSize); i < len(r.marks); i, ahead = i+1, ^uint64(0) {
-			open, closing := r.marks[i].open&ahead, r.marks[i].close&ahead
+		for marks, i := r.marks, int(at/blockSize); i < len(marks); i, ahead = i+1, ^uint64(0) {
+			open, closing := marks[i].open&ahead, marks[i].close&ahead
 			closed := bits.OnesCount64(closing)
 			if closed >= depth {
 				if end := findEnd(open, closing, depth); end > 0 {
@@ -84,18 +89,18 @@ func (r *Reader) Members() iter.Seq[[]byte] {
 		if !r.enter(Object) {
 			return
 		}
-		for r.Peek() == String {
-			key := r.readKey()
+		for key, ok := r.nextKey(); ok; key, ok = r.nextKey() {
 			start := r.offset()
 			goOn := yield(key)
 			if r.offset() == start {
 				r.Skip()
 			}
 			if !goOn {
-				break
+				r.leave()
+				return
 			}
 		}
-		r.leave()
+		r.close()
 	}
 }
 
@@ -109,13 +114,14 @@ func (r *Reader) Elements() iter.Seq[Kind] {
 		for kind := r.Peek(); kind != Absent; kind = r.Peek() {
 			start := r.offset()
 			if !yield(kind) {
-				break
+				r.leave()
+				return
 			}
 			if r.offset() == start {
 				r.Skip()
 			}
 		}
-		r.leave()
+		r.close()
 	}
 }
 
@@ -128,23 +134,26 @@ func (r *Reader) enter(kind Kind) bool {
 	return true
 }
 
-// readKey returns the key that opens at pos, and moves on to its value.
-func (r *Reader) readKey() []byte {
-	outer, start := r.held, r.offset()
-	r.held = min(outer, start)
-	r.skipString()
-	end := r.offset()
-	kind := r.Peek()
-	r.held = outer
-	if kind == Absent {
-		return nil
+// close passes over the closing bracket at pos, unless a fault came first.
+func (r *Reader) close() { r.pos = min(r.pos+1, r.valid) }
+
+// nextKey returns the next key of the object that pos is in, and moves on to its value.
+func (r *Reader) nextKey() (key []byte, ok bool) {
+	valid := r.buf[:r.valid]
+	start := skipFiller(valid, r.pos)
+	if start < len(valid) && valid[start] == '"' {
+		// Nearly always the key needs no decoding, and its value starts in the same chunk.
+		end := plainEnd(valid, start+1)
+		if value := skipFiller(valid, end+1); value < len(valid) && valid[end] == '"' {
+			r.pos = value
+			return valid[start+1 : end], true
+		}
 	}
-	key := r.buf[start-r.base+1 : end-r.base-1]
-	if bytes.IndexByte(key, '\\') >= 0 {
-		r.key = appendUnescaped(r.key[:0], key)
-		return r.key
+	if r.pos = start; r.Peek() != String {
+		return nil, false
 	}
-	return key
+	r.key = append(r.key[:0], r.Value().Bytes()...)
+	return r.key, r.Peek() != Absent
 }
 
 func (r *Reader) offset() int { return r.base + r.pos }
@@ -169,14 +178,6 @@ func (r *Reader) Release(hold Hold) { r.held = hold.outer }
 
 // Since returns the span from the start of a hold to the current position.
 func (r *Reader) Since(hold Hold) Span { return Span{hold.start, r.offset()} }
-
-// Span consumes the next value and returns its place.
-func (r *Reader) Span() Span {
-	r.Peek()
-	start := r.offset()
-	r.Skip()
-	return Span{start, r.offset()}
-}
 
 // View returns a span of held input, borrowed until the Reader next moves.
 func (r *Reader) View(s Span) Value {
