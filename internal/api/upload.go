@@ -75,6 +75,10 @@ func (s *server) upload(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (s *server) keyOf(upload Upload, now time.Time) (string, error) {
+	// In a directory store, a file of this name would shut out the workspace's baselines.
+	if upload.Name == "_desired" {
+		return "", refuse(http.StatusBadRequest, "the name _desired is kept for baselines; upload one with desired=true")
+	}
 	place := s.Layout.ScanKey
 	if upload.Desired {
 		place = s.Layout.BaselineKey
