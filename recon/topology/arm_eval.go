@@ -43,7 +43,7 @@ func (s *scope) inLoop(name string, index int) *scope {
 
 const (
 	// maxExpansion bounds the work, in bytes and nodes, since a few variables that double each other could fill any memory.
-	maxExpansion = 64 << 20
+	maxExpansion = 32 << 20
 	nodeCost     = 16
 	// maxReferences bounds a chain of variables that refer to each other.
 	maxReferences = 256

@@ -24,7 +24,7 @@ type diagnostics struct {
 	expanded int
 }
 
-const maxAliasNodes = 1 << 20
+const maxAliasNodes = 1 << 17
 
 func (d *diagnostics) err() error {
 	if len(d.problems) == 0 {
