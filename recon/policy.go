@@ -1,8 +1,10 @@
 package recon
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 )
 
 // Policy says which fields never count as drift and which cannot change after
@@ -30,6 +32,14 @@ func MustPolicy(ignoreDrift, immutableFields []string) *Policy {
 		panic(err)
 	}
 	return policy
+}
+
+// With returns a policy that says all that p and other do.
+func (p *Policy) With(other *Policy) *Policy {
+	if p == nil || other == nil {
+		return cmp.Or(p, other)
+	}
+	return &Policy{ignored: slices.Concat(p.ignored, other.ignored), immutable: slices.Concat(p.immutable, other.immutable)}
 }
 
 // Ignores reports whether ignoreDrift covers path.

@@ -1,0 +1,11 @@
+languages:
+  - language: go
+    features:
+      reconciliation: terraform
+      driftDetection: true
+
+codegenRules:
+  reconciliation:
+    mode: declarative
+    ignoreDrift: [etag]
+    immutableFields: [region]

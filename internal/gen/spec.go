@@ -1,0 +1,214 @@
+package gen
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"net/url"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/google/jsonschema-go/jsonschema"
+)
+
+// spec is a document and the local files that it refers to. Schemas are parsed when
+// first reached, so a fault in a part that no chosen resource uses does no harm.
+type spec struct {
+	root      string
+	documents map[string]any
+	// identified maps each $id, and each file#anchor, to its schema.
+	identified map[string]location
+	parsed     map[location]*jsonschema.Schema
+	// names holds the schemas that have a name, as opposed to the inline ones.
+	names map[*jsonschema.Schema]string
+}
+
+// location is a file and a JSON pointer into it.
+type location struct{ file, pointer string }
+
+// definition is a schema that may be chosen as a resource.
+type definition struct {
+	name string
+	at   location
+}
+
+var pointerEscaper = strings.NewReplacer("~", "~0", "/", "~1")
+
+func (l location) child(key string) location {
+	return location{l.file, l.pointer + "/" + pointerEscaper.Replace(key)}
+}
+
+func (l location) tokens() []string {
+	tokens := strings.Split(l.pointer, "/")[1:]
+	for i, token := range tokens {
+		tokens[i] = strings.ReplaceAll(strings.ReplaceAll(token, "~1", "/"), "~0", "~")
+	}
+	return tokens
+}
+
+func openSpec(path string) (*spec, error) {
+	s := &spec{
+		root:       filepath.Clean(path),
+		documents:  map[string]any{},
+		identified: map[string]location{},
+		parsed:     map[location]*jsonschema.Schema{},
+		names:      map[*jsonschema.Schema]string{},
+	}
+	return s, s.load(s.root)
+}
+
+func (s *spec) load(file string) error {
+	text, err := readText(file)
+	if err != nil {
+		return err
+	}
+	if s.documents[file], err = decodeDocument(text); err != nil {
+		return fmt.Errorf("%s: %w", file, err)
+	}
+	s.identify(location{file: file}, s.documents[file])
+	return nil
+}
+
+func (s *spec) identify(at location, node any) {
+	object, _ := node.(map[string]any)
+	if anchor, ok := object["$anchor"].(string); ok {
+		s.identified[at.file+"#"+anchor] = at
+	}
+	if id, _ := object["$id"].(string); strings.HasPrefix(id, "#") {
+		s.identified[at.file+id] = at
+	} else if id != "" {
+		s.identified[strings.TrimSuffix(id, "#")] = at
+	}
+	for _, key := range slices.Sorted(maps.Keys(object)) {
+		if child, ok := object[key].(map[string]any); ok && key != "example" {
+			s.identify(at.child(key), child)
+		}
+	}
+}
+
+// definitions lists the named schemas of the root document.
+func (s *spec) definitions() []definition {
+	var found []definition
+	for _, pointer := range []string{"/components/schemas", "/$defs", "/definitions"} {
+		section := location{s.root, pointer}
+		schemas, _ := s.lookUp(section).(map[string]any)
+		for _, name := range slices.Sorted(maps.Keys(schemas)) {
+			found = append(found, definition{name, section.child(name)})
+		}
+	}
+	root, _ := s.documents[s.root].(map[string]any)
+	if slices.ContainsFunc([]string{"properties", "allOf", "oneOf", "anyOf"}, func(key string) bool { return root[key] != nil }) {
+		at := location{file: s.root}
+		found = append(found, definition{s.nameOf(at), at})
+	}
+	return found
+}
+
+func (s *spec) nameOf(at location) string {
+	if tokens := at.tokens(); len(tokens) > 0 {
+		return tokens[len(tokens)-1]
+	}
+	root, _ := s.documents[at.file].(map[string]any)
+	title, _ := root["title"].(string)
+	base, _, _ := strings.Cut(filepath.Base(at.file), ".")
+	return cmp.Or(title, base)
+}
+
+// lookUp returns nil when there is nothing at the location.
+func (s *spec) lookUp(at location) any {
+	node := s.documents[at.file]
+	for _, token := range at.tokens() {
+		switch parent := node.(type) {
+		case map[string]any:
+			node = parent[token]
+		case []any:
+			i, err := strconv.Atoi(token)
+			if err != nil || i < 0 || i >= len(parent) {
+				return nil
+			}
+			node = parent[i]
+		default:
+			return nil
+		}
+	}
+	return node
+}
+
+func (s *spec) schema(at location) (*jsonschema.Schema, error) {
+	if schema := s.parsed[at]; schema != nil {
+		return schema, nil
+	}
+	schema, err := parseSchema(s.lookUp(at), at.file)
+	if err != nil {
+		return nil, fmt.Errorf("schema %q: %w", s.nameOf(at), err)
+	}
+	s.parsed[at], s.names[schema] = schema, s.nameOf(at)
+	return schema, nil
+}
+
+// follow returns the schema that from's $ref names.
+func (s *spec) follow(from *jsonschema.Schema) (*jsonschema.Schema, error) {
+	at, err := s.locate(from.Ref, from.Extra[extraFile].(string))
+	if err == nil && s.lookUp(at) == nil {
+		err = errNoTarget
+	}
+	if err != nil {
+		return nil, fmt.Errorf("$ref %q: %w", from.Ref, err)
+	}
+	return s.schema(at)
+}
+
+var errNoTarget = errors.New("there is no such schema")
+
+func (s *spec) locate(ref, file string) (location, error) {
+	address, fragment, _ := strings.Cut(ref, "#")
+	if unescaped, err := url.PathUnescape(fragment); err == nil {
+		fragment = unescaped
+	}
+	at := location{file: file}
+	if address != "" {
+		var err error
+		if at, err = s.locateDocument(address, file); err != nil {
+			return at, err
+		}
+	}
+	if fragment == "" || fragment[0] == '/' {
+		return location{at.file, at.pointer + fragment}, nil
+	}
+	if anchored, ok := s.identified[at.file+"#"+fragment]; ok {
+		return anchored, nil
+	}
+	return at, errNoTarget
+}
+
+func (s *spec) locateDocument(address, from string) (location, error) {
+	if at, ok := s.identified[address]; ok {
+		return at, nil
+	}
+	target, err := url.Parse(address)
+	if err != nil {
+		return location{}, err
+	}
+	root, _ := s.documents[from].(map[string]any)
+	id, _ := root["$id"].(string)
+	if base, err := url.Parse(id); err == nil && id != "" {
+		if at, ok := s.identified[base.ResolveReference(target).String()]; ok {
+			return at, nil
+		}
+	}
+	if target.Scheme != "" || target.Host != "" {
+		return location{}, errors.New("URLs are never fetched: save that document beside this one and refer to it by a relative path")
+	}
+	file := filepath.Join(filepath.Dir(from), filepath.FromSlash(target.Path))
+	if _, loaded := s.documents[file]; loaded {
+		return location{file: file}, nil
+	}
+	if info, err := os.Stat(file); err == nil && !info.Mode().IsRegular() {
+		return location{}, fmt.Errorf("%s is not a regular file", file)
+	}
+	return location{file: file}, s.load(file)
+}

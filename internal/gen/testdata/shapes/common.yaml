@@ -1,0 +1,5 @@
+Owner:
+  properties:
+    email: {type: string}
+    team: {$ref: "#/Team"}
+Team: {type: string, enum: [OPS, dev]}
