@@ -18,6 +18,13 @@ type summarizeCmd struct {
 	File        string `arg:"" help:"Output of 'terraform show -json', or - for standard input."`
 }
 
+func (c *summarizeCmd) Validate() error {
+	if c.MaxBytes < 0 || c.MaxDepth < 0 {
+		return errors.New("--max-bytes and --max-depth cannot be negative")
+	}
+	return nil
+}
+
 func (c *summarizeCmd) Run(streams cli.Streams) error {
 	body := streams.In
 	if c.File != "-" {

@@ -20,6 +20,9 @@ const (
 	humanPlan
 	errorText
 	fragment
+
+	// wrongFile are the clues beside which JSON that is not Terraform's is no document.
+	wrongFile = uiStream | humanPlan | errorText | fragment
 )
 
 func (c clues) reason() string {
@@ -44,6 +47,7 @@ func (c clues) reason() string {
 
 // textClue tells a line's kind from its start.
 func textClue(head []byte) clues {
+	head, _, _ = bytes.Cut(head, []byte("\n"))
 	beforeJSON, _, _ := bytes.Cut(head, []byte(`"`))
 	switch {
 	case isEcho(beforeJSON):
@@ -55,7 +59,7 @@ func textClue(head []byte) clues {
 		return humanPlan
 	case bytes.Contains(beforeJSON, []byte("Error: ")):
 		return errorText
-	case isContinuation(head) || isFragment(head):
+	case isFragment(head):
 		return fragment
 	}
 	return plainText
@@ -79,8 +83,14 @@ func isEcho(prefix []byte) bool {
 
 // isFragment reports whether text is from the middle of some JSON.
 func isFragment(text []byte) bool {
-	return containsAny(text, `":{`, `":[`, `":"`, `": {`, `": [`, `": "`, `},`, `"],`) ||
-		bytes.HasSuffix(text, []byte(`":`)) || string(text) == ":" || string(text) == ","
+	text = bytes.TrimSpace(text)
+	return bytes.Contains(text, []byte(`":`)) || isContinuation(text) || string(text) == ":"
+}
+
+// endsCleanly reports whether rest, which follows some JSON, is the end of the line or the start of something new.
+func endsCleanly(rest []byte) bool {
+	rest = bytes.TrimPrefix(rest, []byte(byteOrderMark))
+	return len(rest) == 0 || rest[0] == '\n' || rest[0] == '{' || bytes.HasPrefix(rest, []byte("::"))
 }
 
 // isContinuation reports whether text starts with what follows a value inside a larger one.
@@ -88,13 +98,24 @@ func isContinuation(text []byte) bool {
 	return len(text) > 0 && (text[0] == ',' || text[0] == '}' || text[0] == ']')
 }
 
-// planKeys are the top-level keys that show a document to be Terraform's.
-var planKeys = []string{"format_version", "terraform_version", "planned_values", "resource_changes", "resource_drift", "prior_state"}
+// planKeys are the top-level keys that show JSON to be Terraform's.
+var planKeys = []string{
+	"format_version", "terraform_version", "planned_values", "resource_changes", "resource_drift", "prior_state", "applyable", "errored",
+}
 
 const longestPlanKey = len(`"terraform_version":`)
 
 func hasPlanKey(text []byte) bool {
-	return slices.ContainsFunc(planKeys, func(key string) bool { return bytes.Contains(text, []byte(`"`+key+`":`)) })
+	for {
+		before, after, found := bytes.Cut(text, []byte(`":`))
+		if !found {
+			return false
+		}
+		if open := bytes.LastIndexByte(before, '"'); open >= 0 && slices.Contains(planKeys, string(before[open+1:])) {
+			return true
+		}
+		text = after
+	}
 }
 
 // isTerraform also recognises a document that broke off early.

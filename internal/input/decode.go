@@ -18,6 +18,8 @@ const (
 	maxZstdWindow = 128 << 20
 	// sniffSize is how much of a file is looked at to tell what it is.
 	sniffSize = 512
+
+	byteOrderMark = "\ufeff"
 )
 
 // text is a file's content as UTF-8.
@@ -87,9 +89,8 @@ func (t *text) transcode() {
 		t.source = &source{src: unicode.UTF16(order, unicode.IgnoreBOM).NewDecoder().Reader(t.source)}
 		t.warnings = append(t.warnings, "converted the file from UTF-16")
 	}
-	const mark = "\ufeff"
-	for bytes.HasPrefix(t.peek(len(mark)), []byte(mark)) {
-		t.discard(len(mark))
+	for bytes.HasPrefix(t.peek(len(byteOrderMark)), []byte(byteOrderMark)) {
+		t.discard(len(byteOrderMark))
 		if len(t.warnings) == 0 {
 			t.warnings = append(t.warnings, "skipped a UTF-8 byte order mark")
 		}

@@ -2,6 +2,7 @@ package input
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 
@@ -9,8 +10,12 @@ import (
 	"github.com/driftline-dev/driftline/tfplan"
 )
 
-// maxPrefix is how far into a line a document may start.
-const maxPrefix = 1024
+const (
+	// maxPrefix is how far into a line a document may start.
+	maxPrefix = 1024
+	// maxLines is how many lines may surround a document.
+	maxLines = 500_000
+)
 
 // A framer finds the one document among the lines of a file.
 //
@@ -22,19 +27,23 @@ type framer struct {
 	opts tfplan.Options
 
 	// terraform is the document that Terraform wrote. JSON of other kinds counts only without one.
-	terraform *tfplan.Document
-	other     *tfplan.Document
-	others    int
+	terraform, other *tfplan.Document
+	others           int
+	otherPrefixed    bool
+	// broken is why some JSON could not be read. That is forgiven only if a plan or a state follows.
+	broken *Rejection
 
-	afterDocument bool // nothing but white space has followed the last JSON
 	prefixed      bool
 	before, after int // skipped lines
 	clues         clues
 }
 
 func (f *framer) document() (*tfplan.Document, error) {
-	for f.skipSpace() {
-		if err := f.line(); err != nil {
+	for count := 0; f.skipSpace(anySpace) != nil; count++ {
+		if count > maxLines {
+			return nil, f.tooManyLines()
+		}
+		if err := f.line(count == 0); err != nil {
 			return nil, err
 		}
 	}
@@ -43,7 +52,9 @@ func (f *framer) document() (*tfplan.Document, error) {
 		return nil, f.src.failure()
 	case f.terraform != nil:
 		return f.terraform, nil
-	case f.other == nil || f.clues&(humanPlan|errorText|uiStream) != 0:
+	case f.broken != nil:
+		return nil, f.broken
+	case f.other == nil || f.clues&wrongFile != 0:
 		return nil, &Rejection{Reason: f.clues.reason()}
 	case f.others > 1:
 		return nil, &Rejection{Reason: reasonSeveral}
@@ -51,35 +62,54 @@ func (f *framer) document() (*tfplan.Document, error) {
 	return f.other, nil
 }
 
-// skipSpace reports whether anything is left. The end-of-file byte of DOS and padding with zeros count as space.
-func (f *framer) skipSpace() bool {
+func (f *framer) tooManyLines() error {
+	if f.clues&wrongFile != 0 && f.terraform == nil {
+		return &Rejection{Reason: f.clues.reason()}
+	}
+	return rejectf(reasonTooManyLines, maxLines)
+}
+
+// The end-of-file byte of DOS and padding with zeros count as space.
+const (
+	lineSpace = " \t\r\x00\x1a"
+	anySpace  = lineSpace + "\n"
+)
+
+// skipSpace returns the start of what follows, or nil at the end of the file.
+func (f *framer) skipSpace(space string) []byte {
 	for {
-		head := f.src.peek(1)
-		rest := bytes.TrimLeft(head, " \t\r\n\x00\x1a")
-		if f.src.discard(len(head) - len(rest)); len(rest) > 0 || len(head) == 0 {
-			return len(rest) > 0
+		head := f.src.peek(maxPrefix)
+		if len(head) == 0 {
+			return nil
 		}
+		skipped := len(head) - len(bytes.TrimLeft(head, space))
+		if skipped == 0 {
+			return head[:min(len(head), maxPrefix)]
+		}
+		f.src.discard(skipped)
 	}
 }
 
 // line reads a line of text, or the JSON that starts on it.
-func (f *framer) line() error {
-	head := f.src.peek(maxPrefix)
-	head = head[:min(len(head), maxPrefix)]
-	if f.afterDocument && isContinuation(head) {
-		return &Rejection{Reason: reasonStartMissing}
+func (f *framer) line(first bool) error {
+	head := f.skipSpace(anySpace)
+	if prefix := repeatedPrefix(head); prefix != nil && !f.prefixed {
+		f.src, f.prefixed = &source{src: &unprefixer{src: f.src, prefix: prefix}}, true
+		return nil
 	}
-	f.afterDocument = false
-	start := documentStart(head, f.clues == 0 && f.others == 0 && f.terraform == nil)
-	if start < 0 {
-		return f.skipLine(head)
+	start := documentStart(head, first)
+	if start < 0 || isFragment(head[:start]) {
+		return f.skipLine(textClue(head))
 	}
-	prefix := bytes.TrimSpace(head[:start])
-	if isEcho(prefix) || isFragment(prefix) {
-		return f.skipLine(head)
-	}
+	echoed := isEcho(head[:start])
 	f.src.discard(start)
-	return f.readJSON(len(prefix) > 0)
+	if !echoed {
+		return f.readJSON(start > 0)
+	}
+	// The echo of a plan that is not on one line ends where its JSON does.
+	_, unread, _ := tfplan.ReadFirst(f.src, tfplan.Options{MaxDepth: f.opts.MaxDepth})
+	f.src.unread(unread)
+	return f.skipLine(echo)
 }
 
 func (f *framer) readJSON(prefixed bool) error {
@@ -96,16 +126,31 @@ func (f *framer) readJSON(prefixed bool) error {
 		return f.brokenJSON(doc, prefixed, err)
 	case isTerraform(doc):
 		f.before, f.after = f.before+f.after+f.others, 0
-		f.terraform, f.other, f.others, f.prefixed = doc, nil, 0, prefixed
+		f.terraform, f.prefixed = doc, f.prefixed || prefixed
+		return f.endTerraform()
 	case isLogRecord(doc):
 		f.skipped(logRecordClue(doc))
 	case f.terraform != nil:
 		f.skipped(plainText)
 	default:
-		f.other, f.prefixed = doc, prefixed
+		f.other, f.otherPrefixed = doc, prefixed
 		f.others++
 	}
-	f.afterDocument = true
+	if !endsCleanly(f.skipSpace(lineSpace)) || isContinuation(f.skipSpace(anySpace)) {
+		f.clues |= fragment
+	}
+	return nil
+}
+
+// endTerraform checks that a plan or a state was not part of something larger.
+func (f *framer) endTerraform() error {
+	clean := endsCleanly(f.skipSpace(lineSpace))
+	switch {
+	case isContinuation(f.skipSpace(anySpace)):
+		return &Rejection{Reason: reasonStartMissing}
+	case !clean:
+		return &Rejection{Reason: reasonTrailingText}
+	}
 	return nil
 }
 
@@ -119,35 +164,46 @@ func (f *framer) brokenJSON(doc *tfplan.Document, prefixed bool, err error) erro
 		return rejectf(reasonValueTooLong, size(tfplan.MaxHeldBytes))
 	case !ok:
 		return err
-	case !isTerraform(doc) && (prefixed || isLogRecord(doc) || f.clues&(humanPlan|errorText) != 0):
-		return f.skipLine(nil)
-	case syntax.Truncated:
-		return rejectf(reasonEndMissing, syntax.Offset)
 	}
-	return rejectf(reasonMalformed, syntax.Offset)
+	rejection := rejectf(reasonMalformed, syntax.Offset)
+	if syntax.Truncated {
+		rejection = rejectf(reasonEndMissing, syntax.Offset)
+	}
+	switch {
+	case isTerraform(doc):
+		return rejection
+	case isLogRecord(doc) || f.clues&(humanPlan|errorText|uiStream) != 0:
+	case syntax.Truncated && !prefixed:
+		return rejection
+	default:
+		f.broken = cmp.Or(f.broken, rejection)
+	}
+	return f.skipLine(plainText)
 }
 
-// skipLine passes over the rest of a line, of any length, that starts with head.
-func (f *framer) skipLine(head []byte) error {
-	head, _, _ = bytes.Cut(head, []byte("\n"))
-	clue := textClue(head)
-	for ended := false; !ended; {
-		chunk := f.src.peek(sourceChunk)
-		line, _, found := bytes.Cut(chunk, []byte("\n"))
+// skipLine passes over the rest of a line of any length.
+func (f *framer) skipLine(clue clues) error {
+	for {
+		chunk := f.src.peek(maxPrefix)
+		line, _, ended := bytes.Cut(chunk, []byte("\n"))
 		if clue != echo && hasPlanKey(line) {
-			if f.terraform != nil {
-				return &Rejection{Reason: reasonSeveral}
-			}
-			return &Rejection{Reason: reasonStartMissing}
+			return f.strayPlan()
 		}
-		if ended = found || len(chunk) < sourceChunk; ended {
+		if ended || len(chunk) < maxPrefix {
 			f.src.discard(len(line))
-		} else {
-			f.src.discard(len(line) - longestPlanKey)
+			f.skipped(clue)
+			return nil
 		}
+		f.src.discard(len(line) - longestPlanKey)
 	}
-	f.skipped(clue)
-	return nil
+}
+
+// strayPlan explains a piece of a plan among the text that was to be skipped.
+func (f *framer) strayPlan() error {
+	if f.terraform != nil {
+		return &Rejection{Reason: reasonSeveral}
+	}
+	return cmp.Or(f.broken, &Rejection{Reason: reasonStartMissing})
 }
 
 func (f *framer) skipped(clue clues) {
@@ -167,8 +223,8 @@ func (f *framer) warnings() (warnings []string) {
 	if f.before > 0 {
 		warnings = append(warnings, fmt.Sprintf("skipped %s of %s before the JSON", lines(f.before), what))
 	}
-	if f.prefixed {
-		warnings = append(warnings, "skipped a log prefix on the line where the JSON starts")
+	if f.prefixed || f.terraform == nil && f.otherPrefixed {
+		warnings = append(warnings, "skipped a log prefix in front of the JSON")
 	}
 	if f.after > 0 {
 		warnings = append(warnings, fmt.Sprintf("skipped %s of %s after the JSON", lines(f.after), what))

@@ -22,7 +22,7 @@ const (
 	reasonValidate   = "this is the output of `terraform validate -json`, not a plan; " + makePlan
 	reasonOutputs    = "this is the output of `terraform output -json`, not a plan; " + makePlan
 	reasonEncrypted  = "this is an encrypted plan or state; where the key is configured, run `tofu show -json PLANFILE > plan.json`, leaving out PLANFILE for a state"
-	reasonNotJSON    = "the file holds no JSON document; " + makePlan
+	reasonNotJSON    = "the file holds no JSON object; " + makePlan
 	reasonOnlyLogs   = "the file holds log lines but no plan; run " + showPlan + " (with Terragrunt, add `--tf-forward-stdout`)"
 	reasonOnlyEcho   = "the file holds only the lines that setup-terraform's wrapper adds; set `terraform_wrapper: false`, then run " + showPlan
 	reasonArchive    = "this is %s, which is not read; supply the output of " + showPlan + ", plain or compressed with gzip or zstd"
@@ -30,6 +30,8 @@ const (
 	reasonEndMissing   = "the JSON is truncated: it breaks off after %d bytes; write it straight to a file with " + showPlan + ", since logs and CI variables cut long lines"
 	reasonStartMissing = "the JSON is truncated: its beginning is missing; write it straight to a file with " + showPlan + ", since logs and CI variables cut long lines"
 	reasonMalformed    = "the JSON is malformed at byte %d of the document; write it again with " + showPlan + ", keeping standard error out of the file"
+	reasonTrailingText = "the JSON is malformed: other text follows it on its last line; write it again with " + showPlan + ", keeping standard error out of the file"
+	reasonTooManyLines = "the file has more than %d lines that are not part of one JSON document; write the plan to a file of its own with " + showPlan
 	reasonSeveral      = "the file holds several plans or other documents, and nothing in them names their workspace; run " + showPlan + " in each unit, and supply one file for each"
 	reasonRepeated     = "the plan has the same section more than once, so it was edited or merged; write it again with " + showPlan
 	reasonVersion      = "%s, and only 0.x and 1.x are understood; upgrade Driftline, or run " + showPlan + " with an older Terraform"
@@ -96,6 +98,8 @@ func unusable(doc *tfplan.Document) string {
 		return reasonValidate
 	case isOutputs(doc.Raw):
 		return reasonOutputs
+	case isPlanList(doc.Raw):
+		return reasonSeveral
 	}
 	return ""
 }
@@ -122,4 +126,12 @@ func isOutputs(document jsonscan.Value) (found bool) {
 		found = true
 	}
 	return found
+}
+
+// isPlanList recognises plans that were gathered into an array, as by `jq --slurp`.
+func isPlanList(document jsonscan.Value) bool {
+	for first := range document.Elements() {
+		return first.Get("planned_values") != nil || first.Get("resource_changes") != nil
+	}
+	return false
 }

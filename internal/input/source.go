@@ -5,7 +5,7 @@ import (
 	"io"
 )
 
-const sourceChunk = 4 << 10
+const sourceChunk = 16 << 10
 
 // A source is a buffered reader that can take back any amount of what it gave.
 // Large reads pass through it without a copy.

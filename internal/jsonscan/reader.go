@@ -153,7 +153,10 @@ func (r *Reader) makeRoom(size int) error {
 	case len(keep) > r.maxHeld:
 		return ErrTooLarge
 	case len(keep)+size > cap(r.buf):
-		grown := min(2*cap(r.buf), r.maxHeld+chunkSize+padding)
+		grown := 2 * cap(r.buf)
+		if grown >= r.maxHeld {
+			grown = r.maxHeld + chunkSize + padding
+		}
 		r.buf = append(make([]byte, 0, grown), keep...)
 	case from > 0:
 		r.buf = r.buf[:copy(r.buf, keep)]
