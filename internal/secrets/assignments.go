@@ -1,0 +1,149 @@
+package secrets
+
+import (
+	"strings"
+
+	"github.com/driftline-dev/driftline/drift"
+)
+
+const (
+	maxName = 80
+	maxGap  = 40 // the spaces and quotes between a name and its separator
+)
+
+func isQuote(c byte) bool   { return c == '"' || c == '\'' }
+func isSpace(c byte) bool   { return c == ' ' || c == '\t' }
+func isPadding(c byte) bool { return isSpace(c) || isQuote(c) || c == '\\' }
+func isInLine(c byte) bool  { return c != '\n' && c != '\r' }
+func isInWord(c byte) bool  { return c > ' ' }
+
+// findAssignments reports the value in NAME=value, NAME: value, "NAME":"value", --NAME value
+// and <NAME>value, and in a written-out {name, value} pair, where the name says it is secret.
+func findAssignments(text string, found reporter) bool {
+	pairIsSecret := false
+	for at := 1; at < len(text); at++ {
+		c := text[at]
+		if c != '=' && c != ':' && c != '>' && c != ' ' {
+			continue
+		}
+		name, start := assignedName(text, at)
+		if name == "" {
+			continue
+		}
+		if strings.EqualFold(name, "name") || strings.EqualFold(name, "key") {
+			from := skip(text, at+1, isPadding)
+			pairIsSecret = HintOf(text[from:skip(text[:min(len(text), from+maxName)], from, isWordByte)]) >= Suspect
+			continue
+		}
+		hint := HintOf(name)
+		if pairIsSecret && strings.EqualFold(name, "value") {
+			hint, pairIsSecret = Secret, false
+		}
+		if hint < Suspect {
+			continue
+		}
+		from, to := assignedValue(text, start, at)
+		if !isPlaceholder(text[from:to], hint) && !found(from, to) {
+			return false
+		}
+		at = max(at, to-1)
+	}
+	return true
+}
+
+// assignedName returns the name to which the byte at separator gives a value, or "".
+func assignedName(text string, separator int) (name string, start int) {
+	end := separator
+	if c := text[separator]; c == '=' || c == ':' {
+		end = skipBack(text, separator, maxGap, isPadding)
+	}
+	start = skipBack(text, end, maxName, isWordByte)
+	name = text[start:end]
+	var before byte
+	if start > 0 {
+		before = text[start-1]
+	}
+	assigns := true
+	switch text[separator] {
+	case ' ':
+		assigns = strings.HasPrefix(name, "--") && !strings.HasPrefix(text[separator+1:], "--")
+	case '>':
+		assigns = before == '<'
+	case ':':
+		// The parts of an ARN, an IAM action or an image name are joined by bare colons.
+		assigns = end < separator || separator+1 < len(text) && isPadding(text[separator+1])
+	case '=':
+		assigns = !inQuery(text, start)
+	}
+	if !assigns {
+		return "", 0
+	}
+	return name, start
+}
+
+// inQuery reports whether the name at start is a URL's parameter, which is scrubbed in place instead.
+func inQuery(text string, start int) bool {
+	if start == 0 || text[start-1] != '?' && text[start-1] != '&' {
+		return false
+	}
+	word := text[skipBack(text, start, 2048, isURLByte):start]
+	_, rest, isURL := strings.Cut(word, "://")
+	return isURL && strings.Contains(rest, "?")
+}
+
+// assignedValue returns the range of the value after separator, for the name that begins at start.
+func assignedValue(text string, start, separator int) (from, to int) {
+	from = skip(text, separator+1, func(c byte) bool { return isSpace(c) || c == '>' || c == '=' })
+	rest := text[from:]
+	switch {
+	case rest == "":
+		return from, from
+	case strings.HasPrefix(rest, `\"`):
+		return from + 2, until(text, from+2, `\"`)
+	case isQuote(rest[0]):
+		return from + 1, closingQuote(text, from)
+	case text[separator] == '>':
+		return from, until(text, from, "<")
+	case strings.ContainsRune("{[|", rune(rest[0])) && text[separator] != ' ', strings.HasPrefix(rest, "<<"):
+		return from, len(text) // a block, whose end only its own language can tell
+	case text[separator] == ':' && !inProse(text, start), strings.HasPrefix(rest, "Basic "), strings.HasPrefix(rest, "Bearer "):
+		return from, skip(text, from, isInLine)
+	case strings.HasPrefix(rest, "(sensitive"):
+		return from, until(text, from, ")")
+	}
+	return from, skip(text, from, isInWord)
+}
+
+// inProse reports whether another word comes before the name at start, as in "cannot get token: timeout".
+func inProse(text string, start int) bool {
+	return start > 1 && text[start-1] == ' ' && isLetter(text[start-2])
+}
+
+func until(text string, from int, end string) int {
+	if at := strings.Index(text[from:], end); at >= 0 {
+		return from + at
+	}
+	return len(text)
+}
+
+func closingQuote(text string, opening int) int {
+	at := opening + 1
+	for ; at < len(text) && text[at] != text[opening]; at++ {
+		if text[at] == '\\' {
+			at++
+		}
+	}
+	return min(at, len(text))
+}
+
+// isPlaceholder reports whether an assigned value is a switch, or stands for a secret that is kept elsewhere.
+func isPlaceholder(value string, hint Hint) bool {
+	switch value = strings.TrimRight(value, ",;}"); value {
+	case "null", drift.Masked, contractMask, "(sensitive", "(sensitive value":
+		return true
+	}
+	if name, ok := strings.CutPrefix(value, "${"); ok {
+		return skip(name, 0, isWordByte) == len(name)
+	}
+	return IsHarmless(value) || hint == Suspect && skip(value, 0, isDigit) == len(value)
+}

@@ -1,0 +1,207 @@
+package secrets
+
+import (
+	"crypto/md5"
+	"crypto/sha1"
+	"crypto/sha256"
+	"crypto/sha512"
+	"encoding/base64"
+	"encoding/binary"
+	"encoding/hex"
+	"fmt"
+	"io"
+	"maps"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+)
+
+const (
+	// minKnown is the length below which a value is too common to be sought elsewhere.
+	minKnown = 6
+	// maxKnown is how much of a long value is sought. It bounds memory, and the work at one position of a text.
+	maxKnown = 512
+)
+
+// Known is the set of values that a document marks as secret. The zero value and nil
+// are empty. A set belongs to one goroutine, though many may [Known.Merge] from it.
+type Known struct {
+	values *valueSet // behind a pointer, so that no fmt verb prints it
+}
+
+type valueSet struct {
+	// whole is true for a value that was not cut to maxKnown.
+	whole   map[string]bool
+	index   *index
+	digests map[string]bool
+}
+
+// Format prints a placeholder, whatever the verb.
+func (Known) Format(f fmt.State, _ rune) { _, _ = io.WriteString(f, "(private)") }
+
+// Add adds a copy of value if it has six or more characters, and reports whether it was new.
+func (k *Known) Add(value []byte) bool {
+	head := value[:min(len(value), maxKnown)]
+	if utf8.RuneCount(head) < minKnown {
+		return false
+	}
+	if k.values == nil {
+		k.values = &valueSet{whole: map[string]bool{}}
+	}
+	if _, seen := k.values.whole[string(head)]; seen {
+		return false
+	}
+	k.values.whole[string(head)] = len(head) == len(value)
+	k.values.index, k.values.digests = nil, nil
+	return true
+}
+
+// Merge adds every value of other, which it only reads.
+func (k *Known) Merge(other *Known) {
+	if other.isEmpty() {
+		return
+	}
+	merged := maps.Clone(other.values.whole)
+	if !k.isEmpty() {
+		maps.Copy(merged, k.values.whole)
+	}
+	k.values = &valueSet{whole: merged}
+}
+
+func (k *Known) isEmpty() bool { return k == nil || k.values == nil }
+
+// index finds any of thousands of patterns in one pass: a filter on the first six bytes
+// passes few positions, and a binary search settles those.
+type index struct {
+	filter   []uint64
+	shift    uint
+	patterns []string // sorted
+	// shorter is, for each pattern, the longest other one that begins it, or -1.
+	shorter []int32
+}
+
+func newIndex(values map[string]bool) *index {
+	x := &index{shift: 64 - 12}
+	for value := range values {
+		x.patterns = appendSpellings(x.patterns, value)
+	}
+	slices.Sort(x.patterns)
+	x.patterns = slices.Compact(x.patterns)
+	for 1<<(64-x.shift) < 64*len(x.patterns) {
+		x.shift--
+	}
+	x.filter = make([]uint64, 1<<(64-x.shift)/64)
+	x.shorter = make([]int32, len(x.patterns))
+	for i, pattern := range x.patterns {
+		slot := x.slot(pattern)
+		x.filter[slot/64] |= 1 << (slot % 64)
+		x.shorter[i] = int32(x.prefixOf(pattern, i-1))
+	}
+	return x
+}
+
+// appendSpellings appends a value as it appears bare, trimmed, in a URL and within quotes.
+func appendSpellings(patterns []string, value string) []string {
+	patterns = append(patterns, value)
+	if skip(value, 0, isWordByte) == len(value) {
+		return patterns
+	}
+	quoted := strconv.Quote(value)
+	quoted = quoted[1 : len(quoted)-1]
+	patterns = append(patterns, url.QueryEscape(value), url.PathEscape(value), quoted, jsonEscaper.Replace(quoted), hclEscaper.Replace(quoted))
+	if trimmed := strings.TrimSpace(value); utf8.RuneCountInString(trimmed) >= minKnown {
+		patterns = append(patterns, trimmed)
+	}
+	return patterns
+}
+
+var (
+	jsonEscaper = strings.NewReplacer("<", `\u003c`, ">", `\u003e`, "&", `\u0026`)
+	hclEscaper  = strings.NewReplacer("${", "$${", "%{", "%%{")
+)
+
+func (x *index) slot(text string) uint64 {
+	var head [8]byte
+	copy(head[:], text[:minKnown])
+	return binary.LittleEndian.Uint64(head[:]) * 0x9e3779b97f4a7c15 >> x.shift
+}
+
+// prefixOf returns the longest pattern that begins text, given the last pattern that sorts before it.
+func (x *index) prefixOf(text string, last int) int {
+	for last >= 0 && !strings.HasPrefix(text, x.patterns[last]) {
+		last = int(x.shorter[last])
+	}
+	return last
+}
+
+// find reports each place where text holds a known value.
+func (k *Known) find(text string, found reporter) bool {
+	if k.isEmpty() || len(text) < minKnown {
+		return true
+	}
+	if k.values.index == nil {
+		k.values.index = newIndex(k.values.whole)
+	}
+	x := k.values.index
+	for at := 0; at+minKnown <= len(text); at++ {
+		if slot := x.slot(text[at:]); x.filter[slot/64]&(1<<(slot%64)) == 0 {
+			continue
+		}
+		i, exact := slices.BinarySearch(x.patterns, text[at:])
+		if !exact {
+			i = x.prefixOf(text[at:], i-1)
+		}
+		if i < 0 {
+			continue
+		}
+		if len(x.patterns[i]) >= maxKnown {
+			return found(at, len(text)) // where the value ends is not known
+		}
+		if !found(at, at+len(x.patterns[i])) {
+			return false
+		}
+	}
+	return true
+}
+
+// SpansTokens reports whether JSON text holds a known value that reaches beyond one of
+// its strings, so that looking at them one by one would miss it.
+func (k *Known) SpansTokens(text string) bool {
+	return !k.find(text, func(from, to int) bool {
+		match := text[from:to]
+		return strings.Count(match, `"`) == strings.Count(match, `\"`) && !strings.ContainsAny(match[:1], "[{")
+	})
+}
+
+// isDigest reports whether text is a common digest of a known value, as ids and etags often are.
+func (k *Known) isDigest(text string) bool {
+	switch len(text) {
+	case 32, 40, 64, 128, 24, 28, 44, 88: // in hex, and in base64
+	default:
+		return false
+	}
+	if k.isEmpty() || !strings.HasSuffix(text, "=") && strings.Trim(text, "0123456789abcdef") != "" {
+		return false
+	}
+	if k.values.digests == nil {
+		k.values.digests = digestsOf(k.values.whole)
+	}
+	return k.values.digests[text]
+}
+
+func digestsOf(values map[string]bool) map[string]bool {
+	digests := map[string]bool{}
+	for value, whole := range values {
+		if !whole {
+			continue
+		}
+		b := []byte(value)
+		m, s1, s256, s512 := md5.Sum(b), sha1.Sum(b), sha256.Sum256(b), sha512.Sum512(b)
+		for _, sum := range [][]byte{m[:], s1[:], s256[:], s512[:]} {
+			digests[hex.EncodeToString(sum)], digests[base64.StdEncoding.EncodeToString(sum)] = true, true
+		}
+	}
+	return digests
+}
