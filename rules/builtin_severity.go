@@ -1,0 +1,200 @@
+package rules
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/driftline-dev/driftline/drift"
+	"github.com/driftline-dev/driftline/internal/tree"
+)
+
+// Evidence is the part of a finding that counts, as the built-in severity rules see it.
+type Evidence struct {
+	Type string
+	// Actions is what the next apply would do.
+	Actions        []string
+	DeletedOutside bool
+	// Immutable says that one of Leaves is an immutable field.
+	Immutable bool
+	// Leaves are the unsuppressed differences, each from the older or intended value to the newer.
+	Leaves []*tree.Pair
+}
+
+// BuiltinSeverity grades a finding, and names the rule that did.
+func BuiltinSeverity(e Evidence) (severity drift.Severity, rule string) {
+	deletes := slices.Contains(e.Actions, "delete")
+	switch {
+	case opensToWorld(e.Type, e.Leaves):
+		return drift.SeverityCritical, "world-open"
+	case (deletes || e.DeletedOutside) && isDataStore(e.Type):
+		return drift.SeverityCritical, "data-store-destroyed"
+	case e.DeletedOutside:
+		return drift.SeverityHigh, "outside-deletion"
+	case len(e.Actions) > 1 && slices.Contains(e.Actions, "create"):
+		return drift.SeverityHigh, "replacement"
+	case e.Immutable:
+		return drift.SeverityHigh, "immutable-field"
+	}
+	substantial := slices.DeleteFunc(slices.Clone(e.Leaves), isCosmetic)
+	if len(e.Leaves) > 0 && len(substantial) == 0 {
+		return drift.SeverityLow, "tags-or-description"
+	}
+	for _, area := range guardedAreas {
+		if hasAnyTerm(e.Type, area.types) || slices.ContainsFunc(substantial, area.covers) {
+			return drift.SeverityHigh, area.rule
+		}
+	}
+	return drift.SeverityMedium, "default"
+}
+
+func isCosmetic(leaf *tree.Pair) bool {
+	switch leaf.Node(tree.After).Key() {
+	case "description", "Description", "comment":
+		return true
+	}
+	for p := leaf; p.Parent != nil; p = p.Parent {
+		if n := p.Node(tree.After); isTags(n.Key()) {
+			// In GCP a list of tags selects the firewall rules of a machine.
+			return n.Kind() != tree.List || n.At(0).Kind() != tree.String
+		}
+	}
+	return false
+}
+
+func isTags(key string) bool {
+	switch key {
+	case "tags", "tags_all", "tag", "volume_tags", "labels", "effective_labels", "terraform_labels", "user_labels", "resource_labels":
+		return true
+	}
+	return false
+}
+
+// guardedArea is a subject in which any change is high, told by the terms in a type's or an attribute's name.
+type guardedArea struct {
+	rule         string
+	types, attrs []string
+}
+
+var guardedAreas = []guardedArea{
+	{
+		rule: "identity",
+		types: []string{
+			"iam", "azuread", "ssoadmin", "identitystore", "organizations_policy", "org_policy", "organization_policy",
+			"role", "service_account", "user_assigned_identity", "federated_identity_credential", "access_policy", "access_entry",
+			"permission", "permissions", "bucket_policy", "bucket_acl", "access_control", "queue_policy", "topic_policy",
+			"repository_policy", "secret_policy", "key_policy", "resource_policy", "domain_policy", "file_system_policy",
+			"microsoft.authorization", "microsoft.managedidentity",
+		},
+		attrs: []string{
+			"iam", "role", "roles", "identity", "service_account", "principal", "principals", "access_policy", "access_policies",
+			"permissions", "rbac", "acl", "grant", "statement", "azuread", "admin_group",
+		},
+	},
+	{
+		rule: "network-policy",
+		types: []string{
+			"security_group", "security_rule", "network_acl", "firewall", "networkfirewall", "waf", "wafv2", "wafregional",
+			"security_policy", "network_policy", "network_rules", "public_access_block", "access_context_manager",
+			"networksecuritygroups", "azurefirewalls", "firewallrules",
+		},
+		attrs: []string{
+			"ingress", "egress", "security_group", "security_groups", "firewall", "network_acls", "network_rules", "network_rule_set",
+			"network_policy", "ip_rules", "ip_restriction", "authorized_networks", "authorized_ip_ranges", "source_ranges",
+			"public_access", "public_network_access", "publicly_accessible", "web_acl",
+		},
+	},
+	{
+		rule:  "encryption",
+		types: []string{"kms", "encryption", "key_vault_key", "customer_managed_key"},
+		attrs: []string{
+			"encrypt", "encrypted", "encryption", "kms", "sse", "customer_managed_key",
+			"tls", "ssl", "https_only", "https_traffic_only",
+		},
+	},
+}
+
+// covers reports whether a leaf lies in or under an attribute of the area.
+func (a guardedArea) covers(leaf *tree.Pair) bool {
+	if a.rule == "identity" && leaf.Top().Node(tree.After).Key() == "policy" {
+		return true
+	}
+	for p := leaf; p.Parent != nil; p = p.Parent {
+		if hasAnyTerm(p.Node(tree.After).Key(), a.attrs) {
+			return true
+		}
+	}
+	return false
+}
+
+// hasAnyTerm reports whether one of the terms is in name as whole words.
+func hasAnyTerm(name string, terms []string) bool {
+	if name == "" {
+		return false
+	}
+	name = snakeCase(name)
+	isBoundary := func(at int) bool { return at < 0 || at >= len(name) || name[at] < 'a' || name[at] > 'z' }
+	return slices.ContainsFunc(terms, func(term string) bool {
+		for from := 0; ; from++ {
+			at := strings.Index(name[from:], term)
+			if at < 0 {
+				return false
+			}
+			if from += at; isBoundary(from-1) && isBoundary(from+len(term)) {
+				return true
+			}
+		}
+	})
+}
+
+// snakeCase lets one list of terms serve Terraform's names and the camel case of Azure's.
+func snakeCase(name string) string {
+	lower := strings.ToLower(name)
+	if lower == name || len(lower) != len(name) || strings.HasPrefix(name, "Microsoft.") {
+		return lower
+	}
+	var b strings.Builder
+	for i := range len(name) {
+		if i > 0 && lower[i] != name[i] && lower[i-1] == name[i-1] {
+			b.WriteByte('_')
+		}
+		b.WriteByte(lower[i])
+	}
+	return b.String()
+}
+
+// dataStores are the types whose destruction loses data, by provider.
+var dataStores = map[string][]string{
+	"aws": {
+		"s3_bucket", "s3_directory_bucket", "s3tables_table", "glacier_vault", "backup_vault", "ebs_volume", "efs_file_system",
+		"fsx_lustre_file_system", "fsx_ontap_file_system", "fsx_openzfs_file_system", "fsx_windows_file_system",
+		"db_instance", "rds_cluster", "rds_global_cluster", "docdb_cluster", "neptune_cluster", "dsql_cluster",
+		"dynamodb_table", "dynamodb_global_table", "keyspaces_table", "timestreamwrite_database", "timestreamwrite_table",
+		"redshift_cluster", "redshiftserverless_namespace", "elasticache_cluster", "elasticache_replication_group",
+		"elasticache_serverless_cache", "memorydb_cluster", "opensearch_domain", "elasticsearch_domain",
+		"opensearchserverless_collection", "msk_cluster", "kinesis_stream", "cognito_user_pool",
+	},
+	"azurerm": {
+		"storage_account", "storage_container", "storage_share", "storage_table", "storage_data_lake_gen2_filesystem",
+		"managed_disk", "netapp_volume", "recovery_services_vault", "key_vault", "redis_cache", "kusto_cluster", "kusto_database",
+		"mssql_server", "mssql_database", "mssql_managed_instance", "mssql_managed_database", "sql_server", "sql_database",
+		"postgresql_server", "postgresql_database", "postgresql_flexible_server", "postgresql_flexible_server_database",
+		"mysql_server", "mysql_database", "mysql_flexible_server", "mysql_flexible_database", "mariadb_server", "mariadb_database",
+		"cosmosdb_account", "cosmosdb_sql_database", "cosmosdb_sql_container", "cosmosdb_mongo_database", "cosmosdb_mongo_collection",
+		"synapse_sql_pool",
+	},
+	"google": {
+		"storage_bucket", "compute_disk", "compute_region_disk", "filestore_instance", "sql_database_instance", "sql_database",
+		"alloydb_cluster", "spanner_instance", "spanner_database", "bigtable_instance", "bigtable_table",
+		"bigquery_dataset", "bigquery_table", "firestore_database", "redis_instance", "redis_cluster",
+	},
+	"kubernetes":   {"persistent_volume", "persistent_volume_v1", "persistent_volume_claim", "persistent_volume_claim_v1"},
+	"postgresql":   {"database"},
+	"mysql":        {"database"},
+	"snowflake":    {"database", "schema", "table"},
+	"mongodbatlas": {"cluster", "advanced_cluster"},
+}
+
+func isDataStore(resourceType string) bool {
+	provider, name, _ := strings.Cut(resourceType, "_")
+	return slices.Contains(dataStores[provider], name)
+}
