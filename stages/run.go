@@ -1,24 +1,160 @@
-// Package stages turns one stored object into one scan row: parse, redact, bound, match, classify.
+// Package stages turns one stored object into one scan row.
+//
+//	parse     names the format and extracts what differs
+//	redact    gives each value display text with no secret in it
+//	bound     clips that text
+//	match     pairs what happened outside with what the next apply would do
+//	classify  sets class, cause, suppression and severity
+//
+// The stages use no clock and no network: the same object, baseline and rules always give the same row.
 package stages
 
 import (
-	"io"
+	"cmp"
+	"errors"
+	"maps"
+	"runtime"
+	"slices"
+	"time"
 
 	"github.com/driftline-dev/driftline/drift"
+	"github.com/driftline-dev/driftline/internal/secrets"
+	"github.com/driftline-dev/driftline/rules"
 )
 
-// Run takes an object through the five stages. It fails only when Body or Baseline
-// does, which a retry may cure; unusable content gives a rejected scan.
+// Run takes an object through the five stages. It fails only when Body or Baseline does,
+// which a retry may cure: unusable content gives a rejected scan. Revision is left zero.
 func Run(in Input, cfg Config) (drift.Scan, error) {
-	if _, err := io.Copy(io.Discard, io.LimitReader(in.Body, cfg.Limits.withDefaults().MaxBytes)); err != nil {
+	cfg.Limits = cfg.Limits.withDefaults()
+	if cfg.Rules == nil {
+		cfg.Rules = rules.Default()
+	}
+	scan, err := examine(in, cfg)
+	if rejection, ok := errors.AsType[*Rejection](err); ok {
+		scan = drift.Scan{Kind: drift.KindUnknown, Status: drift.StatusRejected, Reason: rejection.Reason, ObservedAt: in.observedAt(time.Time{})}
+		if in.IsBaseline {
+			scan.Kind = drift.KindBaseline
+		}
+	} else if err != nil {
 		return drift.Scan{}, err
 	}
-	scan := drift.Scan{
-		Workspace: in.Workspace, ScanID: in.ScanID, Object: in.Object, Labels: in.Labels,
-		ModifiedAt: in.ModifiedAt, ObservedAt: in.ModifiedAt,
-		Kind: drift.KindUnknown, Status: drift.StatusRejected, Coverage: drift.CoverageNone,
-		Reason: "no reader knows this format",
+	identify(&scan, in, cfg.Rules)
+	return scan, nil
+}
+
+// examine returns the fields of the row that depend on the content.
+func examine(in Input, cfg Config) (scan drift.Scan, err error) {
+	defer rejectOnPanic(&err)
+
+	var doc *document
+	cfg.stage("parse", func() { doc, err = read(in, cfg.Limits) })
+	if err != nil {
+		return scan, err
+	}
+	doc.scan.ObservedAt = in.observedAt(doc.timestamp)
+	scope := cfg.Rules.For(in.Workspace, doc.scan.ObservedAt)
+	if doc.snapshot != nil {
+		// A snapshot has no differences to redact until it has met its baseline.
+		cfg.stage("match", func() { err = compareSnapshot(doc, in, cfg) })
+		if err != nil {
+			return scan, err
+		}
+	}
+
+	var findings []*finding
+	cfg.stage("redact", func() { redact(doc, scope) })
+	cfg.stage("bound", func() { bound(doc) })
+	cfg.stage("match", func() { findings = match(doc) })
+	if len(findings) > cfg.Limits.MaxFindings {
+		return scan, tooManyFindings(cfg.Limits.MaxFindings)
+	}
+	cfg.stage("classify", func() { classify(findings, &doc.siblings, cfg.Rules, scope) })
+
+	scan = doc.scan
+	scan.Findings = buildRows(findings, defaultRowBounds)
+	if scan.Status == "" {
+		scan.Status, scan.Reason = statusOf(findings, doc.doubt)
+	}
+	return scan, nil
+}
+
+func read(in Input, limits Limits) (*document, error) {
+	if in.IsBaseline {
+		return parseBaseline(in, limits)
+	}
+	return parse(in.Body, limits)
+}
+
+func (c Config) stage(name string, run func()) {
+	if c.OnStage != nil {
+		defer c.OnStage(name)()
+	}
+	run()
+}
+
+// rejectOnPanic keeps a fault in a stage from storing half-redacted text, or from stopping a
+// worker at every delivery. Only the runtime's own messages are sure to hold no content.
+func rejectOnPanic(err *error) {
+	fault := recover()
+	if fault == nil {
+		return
+	}
+	reason := "Driftline failed on this content and kept nothing from it; please report this as a bug"
+	if cause, ok := fault.(runtime.Error); ok {
+		reason += " (" + cause.Error() + ")"
+	}
+	*err = &Rejection{reason}
+}
+
+func statusOf(findings []*finding, doubt string) (status drift.Status, reason string) {
+	switch {
+	case slices.ContainsFunc(findings, func(f *finding) bool { return f.suppressedBy == "" }):
+		return drift.StatusDrifted, ""
+	case doubt != "":
+		return drift.StatusRejected, doubt
+	}
+	return drift.StatusClean, ""
+}
+
+// maxClockSkew is how far past an object's own time it may claim to have been observed.
+const maxClockSkew = time.Hour
+
+// observedAt is the declared time, else the content's, else the object's. A wrong clock
+// must not date a scan in the future, where it would stay the latest.
+func (in Input) observedAt(timestamp time.Time) time.Time {
+	for _, claimed := range []time.Time{in.ObservedAt, timestamp} {
+		if claimed.Unix() <= 0 {
+			continue
+		}
+		if !in.ModifiedAt.IsZero() && claimed.Sub(in.ModifiedAt) > maxClockSkew {
+			break
+		}
+		return claimed.Truncate(time.Millisecond)
+	}
+	return in.ModifiedAt.Truncate(time.Millisecond)
+}
+
+// identify adds the fields of the row that come from the store and the rules.
+func identify(scan *drift.Scan, in Input, set *rules.Set) {
+	scan.Workspace, scan.ScanID, scan.Object, scan.ModifiedAt = in.Workspace, in.ScanID, in.Object, in.ModifiedAt
+	scope := set.For(in.Workspace, scan.ObservedAt)
+	scan.RulesHash, scan.ExpectEvery = set.Hash(), uint32(scope.ExpectEvery()/time.Second)
+
+	labels := scope.Labels()
+	maps.Copy(labels, scan.Labels)
+	maps.Copy(labels, in.Labels)
+	for name, text := range labels {
+		labels[name] = secrets.ScrubURLs(text)
+	}
+	scan.Labels = labels
+
+	switch {
+	case scan.Status != drift.StatusClean && scan.Status != drift.StatusDrifted:
+		scan.Coverage = drift.CoverageNone
+	case in.Partial:
+		scan.Coverage = drift.CoveragePartial
+	default:
+		scan.Coverage = cmp.Or(scan.Coverage, drift.CoverageFull)
 	}
 	scan.Normalize()
-	return scan, nil
 }

@@ -1,0 +1,204 @@
+package stages
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/driftline-dev/driftline/drift"
+	"github.com/driftline-dev/driftline/internal/tree"
+	"github.com/driftline-dev/driftline/recon"
+	"github.com/driftline-dev/driftline/rules"
+)
+
+// classify sets the class, cause, suppression and severity of each finding, judging originals only.
+func classify(findings []*finding, siblings *rules.Siblings, set *rules.Set, scope *rules.Scope) {
+	for _, f := range findings {
+		v := verdict{finding: f, set: set, scope: scope}
+		f.class = classOf(f)
+		v.applyBuiltins(siblings)
+		v.applyIgnores()
+		v.grade()
+	}
+}
+
+func classOf(f *finding) drift.Class {
+	switch {
+	case f.either().class != "":
+		return f.either().class
+	case f.deletedOutside(), slices.Equal(f.actions(), []string{"create"}):
+		return drift.ClassPhantom
+	case isRemoval(f.actions()):
+		return drift.ClassOrphan
+	}
+	return drift.ClassDivergent
+}
+
+// actions is what the next apply would do.
+func (f *finding) actions() []string {
+	if f.pending == nil {
+		return nil
+	}
+	return f.pending.actions
+}
+
+func (f *finding) deletedOutside() bool {
+	return f.outside != nil && slices.Equal(f.outside.actions, []string{"delete"})
+}
+
+// verdict is the classification of one finding under way.
+type verdict struct {
+	*finding
+	set   *rules.Set
+	scope *rules.Scope
+	// noise names, for each attribute, the built-in rule that suppresses its outside half.
+	noise []string
+	paths []recon.Path
+}
+
+// applyBuiltins suppresses outside changes that are none. It leaves every pending change to count.
+func (v *verdict) applyBuiltins(siblings *rules.Siblings) {
+	v.noise = make([]string, len(v.attrs))
+	if v.outside == nil {
+		return
+	}
+	var echoes func(*tree.Pair) bool
+	if v.outside.direction == outside && v.set.Builtin(rules.SiblingEcho) {
+		echoes = siblings.Echoes(v.outside.original.typeName)
+	}
+	for i := range v.attrs {
+		a := &v.attrs[i]
+		if a.outside == nil {
+			continue
+		}
+		v.noise[i] = cmp.Or(v.enabled(a.outside.suppressedBy), v.set.Noise(a.outside.at))
+		if v.noise[i] == "" && echoes != nil && echoes(a.outside.at) {
+			v.noise[i] = rules.SiblingEcho
+		}
+		if a.pending == nil {
+			a.suppressedBy = v.noise[i]
+		}
+	}
+}
+
+// enabled returns the name of a built-in rule, or "" when it is switched off.
+func (v *verdict) enabled(rule string) string {
+	if rule == "" || !v.set.Builtin(rule) {
+		return ""
+	}
+	return rule
+}
+
+// applyIgnores applies the user's rules, and settles what is left of the finding.
+func (v *verdict) applyIgnores() {
+	v.cause = v.causeOf(v.outsideCounts())
+	wholeRule := v.scope.IgnoreFinding(v.subject(v.cause))
+	v.paths = make([]recon.Path, len(v.attrs))
+	for i := range v.attrs {
+		a := &v.attrs[i]
+		l, side := a.either()
+		v.paths[i] = l.at.Path(side)
+		a.immutable = v.scope.Immutable(v.paths[i])
+		if a.suppressedBy == "" && (a.pending == nil || !a.pending.forcesReplacement) {
+			subject := v.subject(v.causeOf(a.outside != nil && v.noise[i] == ""))
+			a.suppressedBy = cmp.Or(v.scope.IgnoreAttr(subject, v.paths[i]), v.scope.IgnoreAttr(subject, asTags(v.paths[i])))
+		}
+	}
+	switch outsideCounts := v.outsideCounts(); {
+	case outsideCounts || v.pendingCounts():
+		v.suppressedBy = cmp.Or(wholeRule, v.enabled(v.either().suppressedBy))
+		if v.suppressedBy == "" {
+			v.cause = v.causeOf(outsideCounts)
+		}
+	default:
+		v.suppressedBy = v.weightiestRule()
+	}
+}
+
+func (v *verdict) subject(cause drift.Cause) rules.Subject {
+	r := v.either().original
+	return rules.Subject{Type: r.typeName, Address: r.address, Class: v.class, Cause: cause}
+}
+
+func (v *verdict) causeOf(changedOutside bool) drift.Cause {
+	switch {
+	case v.either().direction == compared:
+		return drift.CauseUnknown
+	case changedOutside || v.pending == nil:
+		return drift.CauseOutOfBand
+	}
+	return drift.CauseUnapplied
+}
+
+// outsideCounts reports whether something happened outside Terraform that no rule for attributes covers.
+func (v *verdict) outsideCounts() bool {
+	c := v.outside
+	if c == nil {
+		return false
+	}
+	if len(c.leaves) == 0 || c.unexplained || c.direction == outside && !isUpdate(c.actions) || c.class == drift.ClassPhantom || c.class == drift.ClassOrphan {
+		return true
+	}
+	for i, a := range v.attrs {
+		if a.outside != nil && v.noise[i] == "" && a.suppressedBy == "" {
+			return true
+		}
+	}
+	return false
+}
+
+// pendingCounts reports whether the next apply would do anything but update ignored attributes.
+func (v *verdict) pendingCounts() bool {
+	if v.pending == nil {
+		return false
+	}
+	ignored := false
+	for _, a := range v.attrs {
+		switch {
+		case a.pending == nil:
+		case a.suppressedBy != "":
+			ignored = true
+		case v.set.Noise(a.pending.at) == "":
+			return true
+		}
+	}
+	return !ignored || !isUpdate(v.pending.actions) || v.pending.unexplained
+}
+
+// builtinsByWeight orders the built-in rules by how much they hide. A user's rule outweighs them all.
+var builtinsByWeight = []string{rules.NotObservable, rules.SiblingEcho, rules.EquivalentJSON, rules.NullVsEmpty, ""}
+
+// weightiestRule picks the one rule to name for a finding that several suppress together.
+func (v *verdict) weightiestRule() (rule string) {
+	for _, a := range v.attrs {
+		if slices.Index(builtinsByWeight, a.suppressedBy) < slices.Index(builtinsByWeight, rule) {
+			rule = a.suppressedBy
+		}
+	}
+	return rule
+}
+
+// grade sets the severity from what counts. A finding that the user's rules suppress is graded as if they did not.
+func (v *verdict) grade() {
+	if v.suppressedBy != "" && slices.Contains(builtinsByWeight, v.suppressedBy) {
+		v.severity, v.severityRule = drift.SeverityInfo, v.suppressedBy
+		return
+	}
+	evidence := rules.Evidence{Type: v.either().original.typeName, Actions: v.actions(), DeletedOutside: v.deletedOutside()}
+	var paths []recon.Path
+	for i, a := range v.attrs {
+		if a.suppressedBy != "" && (v.suppressedBy == "" || a.suppressedBy == v.noise[i]) {
+			continue
+		}
+		paths = append(paths, v.paths[i])
+		evidence.Immutable = evidence.Immutable || a.immutable
+		if a.outside != nil && v.noise[i] == "" {
+			evidence.Leaves = append(evidence.Leaves, a.outside.at)
+		}
+		if a.pending != nil && v.set.Noise(a.pending.at) == "" {
+			evidence.Leaves = append(evidence.Leaves, a.pending.at)
+		}
+	}
+	if v.severity, v.severityRule = v.scope.Severity(v.subject(v.cause), paths); v.severityRule == "" {
+		v.severity, v.severityRule = rules.BuiltinSeverity(evidence)
+	}
+}

@@ -1,0 +1,122 @@
+package stages
+
+import (
+	"time"
+
+	"github.com/driftline-dev/driftline/drift"
+	"github.com/driftline-dev/driftline/internal/secrets"
+	"github.com/driftline-dev/driftline/internal/tree"
+	"github.com/driftline-dev/driftline/rules"
+)
+
+// document is what parse makes of an object.
+type document struct {
+	// scan has the fields that the content gives. Its status is set only
+	// where findings do not decide it, as for a plan that failed.
+	scan drift.Scan
+	// timestamp is the time that the content claims, or zero.
+	timestamp time.Time
+	// doubt, if set, is the reason to reject the document rather than call it clean.
+	doubt string
+	// refreshOnly says that the plan does not tell what the code asks for.
+	refreshOnly bool
+
+	changes []*change
+	// known are the values that the document marks as secret, anywhere in it.
+	known secrets.Known
+	// siblings are the resources that a parent's attributes may mirror.
+	siblings rules.Siblings
+	// snapshot is set when changes have yet to come from a comparison with a baseline.
+	snapshot *snapshot
+}
+
+// resource is the identity of what changed. Its text is original until redact has run.
+type resource struct {
+	address, deposed, previousAddress string
+	typeName, provider, module        string
+}
+
+// direction says which two of a resource's three values a change lies between.
+type direction uint8
+
+const (
+	outside  direction = iota // recorded → actual: `resource_drift`
+	pending                   // actual → desired: `resource_changes`
+	compared                  // desired → actual: a snapshot against its baseline
+)
+
+// actual is the side of a change that holds what is deployed. Paths count list positions there.
+func (d direction) actual() tree.Side {
+	if d == pending {
+		return tree.Before
+	}
+	return tree.After
+}
+
+// change is one resource's difference between two sides.
+type change struct {
+	// original is what rules select on and match joins by; shown is what redact made of it.
+	original, shown resource
+	direction       direction
+	actions         []string
+	// id is the resource's ARN or id.
+	id     value
+	leaves []*leaf
+
+	// unmirrored says that nothing tells which values are sensitive.
+	unmirrored bool
+	// unexplained says that more changed than leaves show, so no rule for attributes can suppress it all.
+	unexplained bool
+
+	// class and suppressedBy are set by a comparison, which knows them. Plans leave them to classify.
+	class        drift.Class
+	suppressedBy string
+}
+
+// leaf is one value that differs.
+type leaf struct {
+	at *tree.Pair
+	// path is display text.
+	path          string
+	before, after value
+
+	forcesReplacement bool
+	// masked says that redact hid some of the text, and sealed that it hid all of it.
+	masked, sealed bool
+	clipped        bool
+	// suppressedBy is set by a comparison for what the snapshot's format cannot carry.
+	suppressedBy string
+}
+
+// value is display text with its private original. redact and bound write the text,
+// match and classify judge the original, and only the text reaches the row.
+type value struct {
+	// redacted is the whole text, and shown the part that bound kept. Both are nil for null.
+	redacted, shown *string
+	// unknown says that some of the value is known only after apply.
+	unknown  bool
+	original *tree.Node
+}
+
+// leavesOf starts a leaf for each difference. They have no text until redact has run.
+func leavesOf(differences []*tree.Pair) []*leaf {
+	store := make([]leaf, len(differences))
+	leaves := make([]*leaf, len(differences))
+	for i, at := range differences {
+		store[i] = leaf{at: at, before: value{original: at.Before}, after: value{original: at.After}}
+		leaves[i] = &store[i]
+	}
+	return leaves
+}
+
+// idOf returns the ARN, or else the id, of the first of a resource's versions that has one.
+func idOf(versions ...*tree.Node) value {
+	for _, version := range versions {
+		for _, key := range []string{"arn", "id"} {
+			if id := version.Get(key).Detach(); !id.IsEmpty() {
+				return value{original: id}
+			}
+		}
+	}
+	return value{}
+}

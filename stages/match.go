@@ -1,0 +1,164 @@
+package stages
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/driftline-dev/driftline/drift"
+	"github.com/driftline-dev/driftline/internal/tree"
+)
+
+// finding is one resource with all that differs in it. match pairs its halves, and classify gives the verdict.
+type finding struct {
+	// outside is what happened to the deployed resource, or how a snapshot differs from
+	// its baseline; pending is what the next apply would do. Either may be nil.
+	outside, pending *change
+	attrs            []attr
+
+	class        drift.Class
+	cause        drift.Cause
+	severity     drift.Severity
+	severityRule string
+	suppressedBy string
+}
+
+// either returns a half of the finding, to read the identity that both have.
+func (f *finding) either() *change { return cmp.Or(f.pending, f.outside) }
+
+// attr is one place in a resource with its three values.
+type attr struct {
+	// outside and pending are the leaves of each half at this place. Either may be nil.
+	outside, pending          *leaf
+	recorded, actual, desired value
+	clipped                   bool
+
+	immutable    bool
+	suppressedBy string
+}
+
+// either returns a leaf of the attribute, with the side on which it has the deployed value.
+func (a *attr) either() (*leaf, tree.Side) {
+	if a.outside != nil {
+		return a.outside, outside.actual()
+	}
+	return a.pending, pending.actual()
+}
+
+// has reports whether a property holds for either leaf.
+func (a *attr) has(property func(*leaf) bool) bool {
+	return a.outside != nil && property(a.outside) || a.pending != nil && property(a.pending)
+}
+
+// match joins the changes of a document by address and deposed key, so that one edit is one finding.
+func match(doc *document) []*finding {
+	type key struct{ address, deposed string }
+	var findings []*finding
+	unpaired := map[key][]*finding{}
+	for _, c := range doc.changes {
+		if c.direction != pending {
+			f, k := &finding{outside: c}, key{c.original.address, c.original.deposed}
+			findings, unpaired[k] = append(findings, f), append(unpaired[k], f)
+		}
+	}
+	for _, c := range doc.changes {
+		if c.direction != pending {
+			continue
+		}
+		if k := (key{c.original.address, c.original.deposed}); len(unpaired[k]) > 0 {
+			unpaired[k][0].pending, unpaired[k] = c, unpaired[k][1:]
+		} else {
+			findings = append(findings, &finding{pending: c})
+		}
+	}
+	for _, f := range findings {
+		f.attrs = joinLeaves(f, doc.refreshOnly)
+	}
+	return findings
+}
+
+func joinLeaves(f *finding, refreshOnly bool) []attr {
+	outsideLeaves, pendingLeaves := indexLeaves(f.outside, f.pending), indexLeaves(f.pending, f.outside)
+	attrs := make([]attr, 0, max(len(outsideLeaves.all), len(pendingLeaves.all)))
+	// The plan tells what the code wants unless it only refreshed, or gives up the resource.
+	plans := !refreshOnly && (f.pending == nil || !isRemoval(f.pending.actions))
+	joined := map[*leaf]bool{}
+	for _, l := range outsideLeaves.all {
+		a := attr{outside: l, recorded: l.before, actual: l.after, clipped: l.clipped}
+		partner, above := pendingLeaves.find(l.at, outside.actual())
+		switch {
+		case f.outside.direction == compared:
+			a.recorded, a.desired = value{}, l.before
+		case partner != nil && !joined[partner]:
+			joined[partner] = true
+			a.join(partner)
+		case above != nil && above.after.unknown:
+			a.desired = value{shown: &unknownText, unknown: true}
+		case above == nil && plans:
+			a.desired = l.after // the next apply leaves it as it is
+		}
+		attrs = append(attrs, a)
+	}
+	for _, l := range pendingLeaves.all {
+		if joined[l] {
+			continue
+		}
+		a := attr{pending: l, actual: l.before, desired: l.after, clipped: l.clipped}
+		if partner, above := outsideLeaves.find(l.at, pending.actual()); partner == nil && above == nil {
+			a.recorded = l.before
+		}
+		attrs = append(attrs, a)
+	}
+	return attrs
+}
+
+func isRemoval(actions []string) bool {
+	return slices.Equal(actions, []string{"delete"}) || slices.Equal(actions, []string{"forget"})
+}
+
+// join adds the pending half to an attribute that has the outside one. What either half masks
+// is masked in all three values, and they are clipped to one stretch.
+func (a *attr) join(l *leaf) {
+	a.pending, a.desired = l, l.after
+	if l.masked && !a.outside.masked {
+		a.actual = l.before
+	}
+	if l.sealed != a.outside.sealed {
+		for _, v := range []*value{&a.recorded, &a.actual, &a.desired} {
+			v.seal(v.original)
+		}
+	}
+	a.clipped = clipTogether(&a.recorded, &a.actual, &a.desired) || a.clipped || l.clipped
+}
+
+// leafIndex finds the leaves of one half by their place in the deployed value, which both halves share.
+type leafIndex struct {
+	all  []*leaf
+	byID map[uint64]*leaf
+}
+
+// indexLeaves indexes the leaves of c, if there is another half to look them up.
+func indexLeaves(c, other *change) leafIndex {
+	if c == nil {
+		return leafIndex{}
+	}
+	x := leafIndex{all: c.leaves}
+	if other != nil && len(other.leaves) > 0 {
+		x.byID = make(map[uint64]*leaf, len(c.leaves))
+		for _, l := range c.leaves {
+			ids := l.at.IDs(c.direction.actual())
+			x.byID[ids[len(ids)-1]] = l
+		}
+	}
+	return x
+}
+
+// find returns the leaf at the same place as p, or else the one that takes in that place.
+func (x leafIndex) find(p *tree.Pair, actual tree.Side) (same, above *leaf) {
+	if len(x.byID) == 0 {
+		return nil, nil
+	}
+	for _, id := range p.IDs(actual) {
+		above, same = cmp.Or(above, same), x.byID[id]
+	}
+	return same, above
+}

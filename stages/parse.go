@@ -1,0 +1,55 @@
+package stages
+
+import (
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/driftline-dev/driftline/drift"
+	"github.com/driftline-dev/driftline/internal/input"
+	"github.com/driftline-dev/driftline/tfplan"
+)
+
+// parse names the format of body and extracts what differs. The error is a
+// [*Rejection] for unusable content, and otherwise body's own.
+func parse(body io.Reader, limits Limits) (*document, error) {
+	doc := &document{}
+	plan := planReader{doc: doc, maxFindings: limits.MaxFindings}
+	file, err := input.Read(body, input.Limits{MaxBytes: limits.MaxBytes, MaxDepth: limits.MaxDepth},
+		tfplan.Options{Change: plan.addEntry, Prior: plan.addPrior, Secret: doc.known.AddMarked})
+	if rejection, ok := errors.AsType[*input.Rejection](err); ok {
+		return nil, &Rejection{rejection.Reason}
+	} else if err != nil {
+		return nil, err
+	}
+	doc.scan.Warnings = file.Warnings
+	switch content := file.Document; {
+	case content.Format == tfplan.FormatPlan:
+		plan.finish(content)
+	case isFailure(content):
+		err = parseFailure(doc, content.Raw)
+	case isReport(content):
+		err = parseReport(doc, content.Raw, limits)
+	default:
+		err = parseSnapshot(doc, content, limits)
+	}
+	return doc, err
+}
+
+func tooManyFindings(limit int) error {
+	return &Rejection{fmt.Sprintf("there are more than %d findings; split the workspace, or raise --max-findings", limit)}
+}
+
+func modulesOf(provenance tfplan.Provenance) []drift.Module {
+	orEmpty := func(text *string) string {
+		if text == nil {
+			return ""
+		}
+		return *text
+	}
+	var modules []drift.Module
+	for _, call := range provenance.Calls {
+		modules = append(modules, drift.Module{Name: call.Name, Source: orEmpty(call.Source), VersionConstraint: orEmpty(call.VersionConstraint)})
+	}
+	return modules
+}

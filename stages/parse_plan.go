@@ -1,0 +1,215 @@
+package stages
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/driftline-dev/driftline/drift"
+	"github.com/driftline-dev/driftline/internal/tree"
+	"github.com/driftline-dev/driftline/recon"
+	"github.com/driftline-dev/driftline/rules"
+	"github.com/driftline-dev/driftline/tfplan"
+)
+
+// planReader collects a plan as it streams by. Sections come in any order,
+// so the entries that changed are compared only once every mark is in.
+type planReader struct {
+	doc         *document
+	maxFindings int
+
+	entries []*tfplan.Change
+	marks   markIndex
+	// kept counts entries by direction, and managed all those of `resource_changes` but data sources.
+	kept    [2]int
+	managed int
+	// vanished counts the resources deleted outside Terraform, which prior_state no longer has.
+	vanished int
+}
+
+func isManaged(mode tfplan.Value) bool {
+	return mode.Is("managed") || !mode.Is("data") && !mode.Is("ephemeral")
+}
+
+func (r *planReader) addPrior(res *tfplan.Resource) {
+	if isManaged(res.Mode) {
+		r.marks.add(res.Address, res.Sensitive)
+		r.doc.siblings.Add(res.Type.Bytes(), res.Values)
+	}
+}
+
+func (r *planReader) addEntry(entry *tfplan.Change) error {
+	if !isManaged(entry.Mode) {
+		return nil
+	}
+	r.marks.add(entry.Address, entry.BeforeSensitive)
+	r.marks.add(entry.Address, entry.AfterSensitive)
+	if entry.Drift {
+		r.doc.siblings.AddFormer(entry.Type.Bytes(), entry.Before)
+		r.doc.siblings.Add(entry.Type.Bytes(), entry.After)
+	} else {
+		r.doc.siblings.Add(entry.Type.Bytes(), entry.Before)
+		r.managed++
+	}
+	if entry.Only("no-op") || entry.Only("read") || entry.Only("open") ||
+		entry.Drift && entry.Only("update") && bytes.Equal(entry.Before, entry.After) {
+		return nil
+	}
+	if entry.Drift && entry.Only("delete") {
+		r.vanished++
+	}
+	kept := &r.kept[directionOf(entry)]
+	if *kept++; *kept > r.maxFindings {
+		return tooManyFindings(r.maxFindings)
+	}
+	r.entries = append(r.entries, entry.Clone())
+	return nil
+}
+
+func directionOf(entry *tfplan.Change) direction {
+	if entry.Drift {
+		return outside
+	}
+	return pending
+}
+
+func (r *planReader) finish(plan *tfplan.Document) {
+	scan := &r.doc.scan
+	scan.Kind, scan.Format, scan.ToolVersion = drift.KindPlan, drift.FormatPlan, plan.TerraformVersion
+	scan.Coverage, scan.Resources = r.coverage(plan)
+	scan.Modules = modulesOf(plan.Modules)
+	setCounts(scan, plan.Summary)
+	r.doc.refreshOnly = !plan.HasChanges
+	r.doc.timestamp, _ = time.Parse(time.RFC3339, plan.Timestamp) // zero when there is none
+	if plan.Errored {
+		scan.Status = drift.StatusErrored
+		scan.Reason = "the plan failed, so it lists only some of the changes; fix the error that `plan` printed and plan again"
+	}
+	unnamed := 0
+	for i, entry := range r.entries {
+		c := changeOf(entry, r.marks.of(entry.Address))
+		r.entries[i] = nil
+		if len(c.actions) == 0 {
+			c.actions = []string{"unknown"}
+			unnamed++
+		}
+		// A move, or a new mark, is listed as an outside update in which nothing differs.
+		if c.direction == pending || len(c.leaves) > 0 || !isUpdate(c.actions) {
+			r.doc.changes = append(r.doc.changes, c)
+		}
+	}
+	if unnamed > 0 {
+		scan.Warnings = append(scan.Warnings, fmt.Sprintf("entries that name no action are listed with the action `unknown`: %d", unnamed))
+	}
+}
+
+// coverage says how much the plan looked at, and at how many resources.
+func (r *planReader) coverage(plan *tfplan.Document) (drift.Coverage, uint32) {
+	resources := uint32(r.managed)
+	if !plan.HasChanges {
+		resources = uint32(plan.PriorManaged + r.vanished)
+	}
+	switch {
+	case plan.Incomplete, plan.Deferred, plan.HasChanges && plan.ManagedWithBefore < plan.PriorManaged:
+		return drift.CoveragePartial, resources
+	case !plan.HasChanges && (resources > 0 || r.kept[outside] > 0):
+		return drift.CoverageOutOfBand, resources
+	}
+	return drift.CoverageFull, resources
+}
+
+func setCounts(scan *drift.Scan, s tfplan.Summary) {
+	scan.Added, scan.Changed, scan.Destroyed = uint32(s.Added), uint32(s.Changed), uint32(s.Destroyed)
+	scan.DriftAdded, scan.DriftChanged, scan.DriftDestroyed = uint32(s.DriftAdded), uint32(s.DriftChanged), uint32(s.DriftDestroyed)
+	scan.Unmasked = s.Unmasked
+}
+
+func isUpdate(actions []string) bool { return len(actions) == 1 && actions[0] == "update" }
+
+func isReplacement(actions []string) bool {
+	return len(actions) > 1 && slices.Contains(actions, "create")
+}
+
+// changeOf compares the two sides of an entry, under the marks that the whole plan has for its resource.
+func changeOf(entry *tfplan.Change, mirrors []*tree.Node) *change {
+	before, after := tree.Parse(entry.Before), tree.Parse(entry.After)
+	after.SetUnknown(tree.ParseMirror(entry.AfterUnknown))
+	for _, mirror := range mirrors {
+		for _, side := range []*tree.Node{before, after} {
+			side.Mark(mirror)
+			side.Get("tags_all").Mark(mirror.Get("tags")) // the provider copies tags without their marks
+		}
+	}
+	c := &change{
+		original: resource{
+			address: entry.Address.Text(), deposed: entry.Deposed.Text(), previousAddress: entry.PreviousAddress.Text(),
+			typeName: entry.Type.Text(), provider: entry.Provider.Text(), module: entry.ModuleAddress.Text(),
+		},
+		direction:  directionOf(entry),
+		actions:    entry.ActionList(),
+		id:         idOf(before, after),
+		unmirrored: entry.BeforeSensitive.IsNull() && entry.AfterSensitive.IsNull(),
+	}
+	switch {
+	case after.Kind() == tree.Null:
+	case before.Kind() == tree.Null:
+		// All of a new resource is new. What a reader must not miss is what it opens.
+		root := &tree.Pair{After: after}
+		for _, attr := range rules.OpenAttributes(c.original.typeName, after) {
+			c.leaves = append(c.leaves, leavesOf(root.Diff(nil, attr))...)
+		}
+	default:
+		c.leaves = leavesOf(tree.Diff(before, after))
+		flagForced(c.leaves, tree.Parse(entry.ReplacePaths), before, after)
+		if isReplacement(c.actions) {
+			c.leaves = slices.DeleteFunc(c.leaves, isUnsetAgain)
+		}
+	}
+	return c
+}
+
+// isUnsetAgain reports whether a replacement only starts an empty attribute afresh.
+func isUnsetAgain(l *leaf) bool {
+	return !l.forcesReplacement && l.at.Before != nil && l.at.Before.IsEmpty() && (l.at.After.IsEmpty() || l.at.After.Kind() == tree.Unknown)
+}
+
+// flagForced flags the leaves at, below or above any of `replace_paths`.
+func flagForced(leaves []*leaf, replacePaths, before, after *tree.Node) {
+	if replacePaths.Len() == 0 {
+		return
+	}
+	forcing, above := map[*tree.Node]bool{}, map[*tree.Node]bool{}
+	for steps := range replacePaths.Children() {
+		if path := pathOf(steps); len(path) > 0 {
+			place := tree.Along(before, after, path)
+			forcing[place.Before], forcing[place.After] = true, true
+			for p := place.Parent; p != nil; p = p.Parent {
+				above[p.Before], above[p.After] = true, true
+			}
+		}
+	}
+	delete(forcing, nil)
+	delete(above, nil)
+	for _, l := range leaves {
+		l.forcesReplacement = above[l.at.Before] || above[l.at.After]
+		for p := l.at; p != nil && !l.forcesReplacement; p = p.Parent {
+			l.forcesReplacement = forcing[p.Before] || forcing[p.After]
+		}
+	}
+}
+
+// pathOf reads a path as far as its steps are keys and positions: one into a set is the element itself.
+func pathOf(steps *tree.Node) (path recon.Path) {
+	for step := range steps.Items() {
+		if step.Kind() == tree.String {
+			path = path.Field(step.Reveal())
+		} else if index, err := strconv.Atoi(step.Reveal()); err == nil {
+			path = path.Element(index)
+		} else {
+			break
+		}
+	}
+	return path
+}

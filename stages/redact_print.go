@@ -1,0 +1,112 @@
+package stages
+
+import (
+	"fmt"
+
+	"github.com/driftline-dev/driftline/drift"
+	"github.com/driftline-dev/driftline/internal/secrets"
+	"github.com/driftline-dev/driftline/internal/tree"
+)
+
+// printer writes the display text of one value, masking as it goes.
+type printer struct {
+	*redactor
+	// masked and unknown say whether any part of the value was.
+	masked, unknown bool
+}
+
+// text returns a string as it is, and a list or an object as compact JSON.
+func (p *printer) text(n *tree.Node, c context) string {
+	switch {
+	case n.Kind() == tree.Unknown:
+		p.unknown = true
+		return unknownText
+	case n.IsContainer() && !c.sealed:
+		return string(p.appendJSON(nil, n, c))
+	case p.conceals(n, c):
+		return p.mask()
+	case n.Document() != nil:
+		return p.documentText(n, c)
+	}
+	original := n.Reveal()
+	if original == drift.Masked || p.known.Holds(original) || hidesStructure(original) {
+		return p.mask()
+	}
+	text := secrets.ScrubURLs(original)
+	p.masked = p.masked || text != original
+	return text
+}
+
+func (p *printer) mask() string {
+	p.masked = true
+	return drift.Masked
+}
+
+// documentText shows a string that holds JSON as it was written, unless something in it must be masked.
+func (p *printer) documentText(n *tree.Node, c context) string {
+	original := n.Reveal()
+	if p.known.SpansTokens(original) {
+		return p.mask()
+	}
+	inner := printer{redactor: p.redactor}
+	rewritten := inner.appendJSON(nil, n.Document(), c)
+	p.masked = p.masked || inner.masked
+	// The text may hold more than the tree does: the first of two members with one key.
+	if inner.masked || p.known.Scrub(original) != original {
+		return string(rewritten)
+	}
+	return original
+}
+
+func (p *printer) appendJSON(dst []byte, n *tree.Node, c context) []byte {
+	switch {
+	case n.Kind() == tree.Null:
+		return append(dst, "null"...)
+	case !n.IsContainer() || c.sealed:
+		text := p.text(n, c)
+		if n.Kind() != tree.String && text == n.Reveal() {
+			return append(dst, text...)
+		}
+		return appendQuoted(dst, text)
+	}
+	opening, closing := byte('['), byte(']')
+	if n.Kind() == tree.Object {
+		opening, closing = '{', '}'
+	}
+	dst = append(dst, opening)
+	start := len(dst)
+	for child := range n.Children() {
+		// A block lists every attribute of its schema. The unset ones would crowd out the rest.
+		if n.Kind() == tree.Object && child.IsEmpty() {
+			continue
+		}
+		if len(dst) > start {
+			dst = append(dst, ',')
+		}
+		if n.Kind() == tree.Object {
+			key := p.known.Scrub(child.Key())
+			p.masked = p.masked || key != child.Key()
+			dst = append(appendQuoted(dst, key), ':')
+		}
+		dst = p.appendJSON(dst, child, p.enter(c, child))
+	}
+	return append(dst, closing)
+}
+
+// appendQuoted appends text as a JSON string, escaping no more than JSON requires.
+func appendQuoted(dst []byte, text string) []byte {
+	dst = append(dst, '"')
+	for i := range len(text) {
+		switch c := text[i]; {
+		case c == '"' || c == '\\':
+			dst = append(dst, '\\', c)
+		case c == '\n':
+			dst = append(dst, `\n`...)
+		case c < ' ':
+			dst = fmt.Appendf(dst, `\u%04x`, c)
+		default:
+			dst = append(dst, c)
+		}
+	}
+	return append(dst, '"')
+}
