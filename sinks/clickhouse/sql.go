@@ -70,10 +70,10 @@ func quoteName(name string) string {
 	return "`" + strings.NewReplacer(`\`, `\\`, "`", "\\`").Replace(name) + "`"
 }
 
-// Over HTTP a parameter may take 128 KiB, and escaping may make a name four times as long.
+// Over HTTP a parameter may take 128 KiB, and escaping may make a name six times as long.
 const (
 	maxChunkItems = 250
-	maxChunkBytes = 24 << 10
+	maxChunkBytes = 16 << 10
 )
 
 // chunks splits items into runs that each fit in a query's parameters.
