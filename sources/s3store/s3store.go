@@ -98,7 +98,14 @@ func (s *Store) Stat(ctx context.Context, ref pipeline.Ref) (pipeline.Object, er
 		return pipeline.Object{}, fmt.Errorf("%w: %w", pipeline.ErrNotFound, err)
 	}
 	out, err := s.client.HeadObject(ctx, &s3.HeadObjectInput{Bucket: &s.bucket, Key: s.path(ref.Key), VersionId: optional(ref.Version)})
-	if err != nil {
+	if hasCode(err, "BadRequest", "NotFound", "MethodNotAllowed") {
+		// An answer to HEAD has no body to tell a missing object from a missing bucket or an expired token.
+		body, object, err := s.Open(ctx, ref)
+		if err != nil {
+			return pipeline.Object{}, err
+		}
+		return object, body.Close()
+	} else if err != nil {
 		return pipeline.Object{}, readError(ref, err)
 	}
 	object := describe(ref.Key, out.VersionId, out.ETag, out.ContentLength, out.LastModified)
@@ -147,8 +154,8 @@ func describe(key string, version, etag *string, size *int64, modified *time.Tim
 // readError tells an object that is not there from a store that is not. A
 // missing bucket or a denied request is an outage, so that nothing is dropped.
 func readError(ref pipeline.Ref, err error) error {
-	gone := hasCode(err, "NoSuchKey", "NoSuchVersion", "NotFound", "KeyTooLongError", "XMinioInvalidObjectName", "InvalidObjectState") ||
-		ref.Version != "" && hasCode(err, "MethodNotAllowed", "InvalidArgument", "BadRequest") // a delete marker, or no version id at all
+	gone := hasCode(err, "NoSuchKey", "NoSuchVersion", "KeyTooLongError", "XMinioInvalidObjectName", "InvalidObjectState") ||
+		ref.Version != "" && hasCode(err, "MethodNotAllowed", "InvalidArgument") // a delete marker, or no version id at all
 	if gone {
 		return fmt.Errorf("%q: %w", ref.Key, pipeline.ErrNotFound)
 	}

@@ -124,9 +124,13 @@ func TestOnMinIO(t *testing.T) {
 	})
 
 	t.Run("a missing bucket is an outage", func(t *testing.T) {
-		_, _, err := open(t, "s3://no-such-bucket", minio.Endpoint).Open(t.Context(), pipeline.Ref{Key: "w/a"})
-		if err == nil || errors.Is(err, pipeline.ErrNotFound) {
-			t.Errorf("Open = %v, want an error that is retried", err)
+		s, ref := open(t, "s3://no-such-bucket", minio.Endpoint), pipeline.Ref{Key: "w/a"}
+		_, _, openErr := s.Open(t.Context(), ref)
+		_, statErr := s.Stat(t.Context(), ref)
+		for _, err := range []error{openErr, statErr, s.Delete(t.Context(), ref)} {
+			if err == nil || errors.Is(err, pipeline.ErrNotFound) {
+				t.Errorf("got %v, want an error that is retried", err)
+			}
 		}
 	})
 }
