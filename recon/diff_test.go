@@ -99,6 +99,17 @@ func TestDiffOfUntypedResources(t *testing.T) {
 	}
 }
 
+func TestDeltaAsJSON(t *testing.T) {
+	const want = `{"changes":[{"path":"peer.login","kind":"update","actual":"(sensitive)","desired":"(sensitive)","immutable":true,"sensitive":true}]}`
+	policy := diffPolicy().With(recon.MustPolicy(nil, []string{"peer"}))
+	diff, _ := recon.Diff(serverFrom(t, `{"etag":"1","peer":{"login":"a"}}`), serverFrom(t, `{"peer":{"login":"b"}}`), policy)
+	data, _ := json.Marshal(diff)
+	var again recon.Delta
+	if err := json.Unmarshal(data, &again); err != nil || string(data) != want || again.Summary() != diff.Summary() {
+		t.Errorf("got %s, which reads back as %q, %v", data, again.Summary(), err)
+	}
+}
+
 func TestDiffOfLongAndDeepLists(t *testing.T) {
 	var desired, actual []int
 	for i := range 2000 {

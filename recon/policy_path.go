@@ -48,6 +48,12 @@ func (p Path) String() string {
 // MarshalText prints the path as [Path.String] does.
 func (p Path) MarshalText() ([]byte, error) { return []byte(p.String()), nil }
 
+// UnmarshalText reads the path as [ParsePath] does.
+func (p *Path) UnmarshalText(text []byte) (err error) {
+	*p, err = ParsePath(string(text))
+	return err
+}
+
 func isPlainName(name string) bool {
 	for _, r := range name {
 		if r != '_' && r != '-' && !unicode.IsLetter(r) && !unicode.IsDigit(r) {

@@ -41,7 +41,7 @@ func (m *model) listAttributes(cfg *config, report *Report) {
 // outermost lists the attributes that judge picks, stopping where a struct recurs.
 func outermost(root *declaration, judge func(*field, recon.Path) (listed, descend bool)) (paths []string, complete bool) {
 	queue := []*nesting{{decl: root}}
-	for i := 0; i < min(len(queue), maxAttributeStructs); i++ {
+	for i := 0; i < len(queue) && i < maxAttributeStructs; i++ {
 		at := queue[i]
 		for _, f := range at.decl.members() {
 			path := f.pathFrom(at.path)
