@@ -2,8 +2,10 @@ package recon
 
 import (
 	"cmp"
+	"encoding/binary"
 	"iter"
 	"slices"
+	"strings"
 )
 
 // Matching says which resources are the same. It points into the lists given to [Match].
@@ -46,7 +48,8 @@ type pool struct {
 func newPool(resources []Resource) pool {
 	p := pool{resources, make(map[string]int, len(resources)), make([]int, len(resources))}
 	for i := range resources {
-		p.bySlug[resources[i].Slug] = i
+		// Copies lie side by side, which spares each lookup a cache miss.
+		p.bySlug[strings.Clone(resources[i].Slug)] = i
 		p.partner[i] = free
 	}
 	if len(p.bySlug) < len(resources) {
@@ -131,23 +134,31 @@ func (m *matching) pairBySource() {
 	}
 }
 
-type tuple struct{ kind, typ, name string }
+// appendTuple writes kind, type and name as one key, with lengths so that no two tuples share one.
+func appendTuple(key []byte, r *Resource) []byte {
+	for _, part := range [...]string{r.Kind, r.Type, r.Name} {
+		key = append(binary.AppendUvarint(key, uint64(len(part))), part...)
+	}
+	return key
+}
 
 // pairByTuple chains together the resources that share a tuple, and pairs within each chain.
 func (m *matching) pairByTuple() {
-	ids := make(map[tuple]int, len(m.authored.resources))
+	ids := make(map[string]int, len(m.authored.resources))
 	authored, actual := newChains(&m.authored, &m.authored), newChains(&m.authored, &m.actual)
+	var key []byte
 	for i, r := range m.authored.free() {
-		key := tuple{r.Kind, r.Type, r.Name}
-		id, seen := ids[key]
+		key = appendTuple(key[:0], r)
+		id, seen := ids[string(key)]
 		if !seen {
 			id = len(ids)
-			ids[key] = id
+			ids[string(key)] = id
 		}
 		authored.add(id, i)
 	}
 	for j, r := range m.actual.free() {
-		if id, ok := ids[tuple{r.Kind, r.Type, r.Name}]; ok {
+		key = appendTuple(key[:0], r)
+		if id, ok := ids[string(key)]; ok {
 			actual.add(id, j)
 		}
 	}

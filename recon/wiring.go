@@ -8,15 +8,29 @@ import (
 )
 
 // wire is a connection between paired resources, by authored position.
-type wire struct {
-	from, to int
-	class    string
+// It is small and free of pointers, since wires are sorted and searched in bulk.
+type wire struct{ from, to, class int32 }
+
+// classTable numbers the classes of connection.
+type classTable struct {
+	ids   map[string]int32
+	names []string
+}
+
+func (t *classTable) id(name string) int32 {
+	id, ok := t.ids[name]
+	if !ok {
+		id = int32(len(t.names))
+		t.ids[name], t.names = id, append(t.names, name)
+	}
+	return id
 }
 
 // miswired reports one drift for each connected component of the edges that differ.
 func (m *matching) miswired(declared, observed []Connection, in string) []Drift {
-	authored := m.authored.wires(declared, func(i int) int { return i })
-	actual := m.actual.wires(observed, func(j int) int { return m.actual.partner[j] })
+	classes := &classTable{ids: map[string]int32{}}
+	authored := m.authored.wires(declared, classes, func(i int) int { return i })
+	actual := m.actual.wires(observed, classes, func(j int) int { return m.actual.partner[j] })
 	nodes := len(m.authored.resources)
 	missing, extra := without(authored, actual, nodes), without(actual, authored, nodes)
 
@@ -24,10 +38,10 @@ func (m *matching) miswired(declared, observed []Connection, in string) []Drift 
 	for _, w := range slices.Concat(missing, extra) {
 		sets.join(w.from, w.to)
 	}
-	components := map[int][]Edge{}
+	components := map[int32][]Edge{}
 	collect := func(wires []wire, side Side) {
 		for _, w := range wires {
-			c := Connection{m.authored.resources[w.from].Slug, m.authored.resources[w.to].Slug, w.class}
+			c := Connection{m.authored.resources[w.from].Slug, m.authored.resources[w.to].Slug, classes.names[w.class]}
 			root := sets.find(w.from)
 			components[root] = append(components[root], Edge{c, side})
 		}
@@ -44,13 +58,13 @@ func (m *matching) miswired(declared, observed []Connection, in string) []Drift 
 }
 
 // wires keeps the connections whose ends are both paired.
-func (p *pool) wires(connections []Connection, authored func(int) int) []wire {
+func (p *pool) wires(connections []Connection, classes *classTable, authored func(int) int) []wire {
 	wires := make([]wire, 0, len(connections))
 	for _, c := range connections {
 		from, knownFrom := p.bySlug[c.From]
 		to, knownTo := p.bySlug[c.To]
 		if knownFrom && knownTo && p.partner[from] >= 0 && p.partner[to] >= 0 {
-			wires = append(wires, wire{authored(from), authored(to), c.Class})
+			wires = append(wires, wire{int32(authored(from)), int32(authored(to)), classes.id(c.Class)})
 		}
 	}
 	return wires
@@ -59,7 +73,7 @@ func (p *pool) wires(connections []Connection, authored func(int) int) []wire {
 // without returns, in order and with repeats, the wires that others lacks.
 func without(wires, others []wire, nodes int) []wire {
 	// A counting sort by origin leaves only short runs to sort and search.
-	start := make([]int, nodes+1)
+	start := make([]int32, nodes+1)
 	for _, w := range others {
 		start[w.from]++
 	}
@@ -85,10 +99,7 @@ func without(wires, others []wire, nodes int) []wire {
 }
 
 func compareTargets(a, b wire) int {
-	if a.to != b.to {
-		return cmp.Compare(a.to, b.to)
-	}
-	return strings.Compare(a.class, b.class)
+	return cmp.Or(cmp.Compare(a.to, b.to), cmp.Compare(a.class, b.class))
 }
 
 func component(edges []Edge, in string) Drift {
@@ -107,9 +118,9 @@ func component(edges []Edge, in string) Drift {
 }
 
 // disjointSets maps a node to its parent. A node without one is a root.
-type disjointSets map[int]int
+type disjointSets map[int32]int32
 
-func (s disjointSets) find(node int) int {
+func (s disjointSets) find(node int32) int32 {
 	root := node
 	for parent, ok := s[root]; ok; parent, ok = s[root] {
 		root = parent
@@ -122,7 +133,7 @@ func (s disjointSets) find(node int) int {
 	return root
 }
 
-func (s disjointSets) join(a, b int) {
+func (s disjointSets) join(a, b int32) {
 	if a, b = s.find(a), s.find(b); a != b {
 		s[a] = b
 	}
