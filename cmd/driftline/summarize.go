@@ -8,19 +8,20 @@ import (
 	"os"
 
 	"github.com/driftline-dev/driftline/internal/cli"
+	"github.com/driftline-dev/driftline/internal/cli/stageflags"
 	"github.com/driftline-dev/driftline/internal/input"
 )
 
 type summarizeCmd struct {
-	ModuleCalls bool   `help:"Print the modules that the root module calls, instead of the summary."`
-	MaxBytes    int64  `help:"Refuse a file larger than this, uncompressed (default: 2 GiB)." placeholder:"N"`
-	MaxDepth    int    `help:"Refuse JSON nested deeper than this (default: 1000)." placeholder:"N"`
-	File        string `arg:"" help:"Output of 'terraform show -json', or - for standard input."`
+	ModuleCalls bool            `help:"Print the modules that the root module calls, instead of the summary."`
+	MaxBytes    stageflags.Size `placeholder:"SIZE" help:"Reject a document larger than this once decompressed (default 2GiB)."`
+	MaxDepth    int             `placeholder:"N" help:"Reject a document nested deeper than this (default 1000)."`
+	File        string          `arg:"" help:"Output of 'terraform show -json', or - for standard input."`
 }
 
 func (c *summarizeCmd) Validate() error {
-	if c.MaxBytes < 0 || c.MaxDepth < 0 {
-		return errors.New("--max-bytes and --max-depth cannot be negative")
+	if c.MaxDepth < 0 {
+		return errors.New("--max-depth cannot be negative")
 	}
 	return nil
 }
@@ -35,12 +36,12 @@ func (c *summarizeCmd) Run(streams cli.Streams) error {
 		defer file.Close()
 		body = file
 	}
-	result, err := input.Summarize(body, input.Limits{MaxBytes: c.MaxBytes, MaxDepth: c.MaxDepth})
+	result, err := input.Summarize(body, input.Limits{MaxBytes: int64(c.MaxBytes), MaxDepth: c.MaxDepth})
 	if err != nil {
 		return err
 	}
 	for _, warning := range result.Warnings {
-		fmt.Fprintln(streams.Err, "driftline: warning:", warning)
+		fmt.Fprintln(streams.Err, "warning:", warning)
 	}
 	if err := c.print(streams.Out, result); err != nil {
 		return err

@@ -1,0 +1,86 @@
+package bench
+
+import (
+	"bufio"
+	"bytes"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"runtime"
+	"testing"
+	"time"
+
+	"github.com/driftline-dev/driftline/internal/cli"
+	"github.com/driftline-dev/driftline/internal/corpus"
+	"github.com/driftline-dev/driftline/internal/testkit"
+)
+
+// BenchmarkCheck is the whole process, from start to exit.
+func BenchmarkCheck(b *testing.B) {
+	binary, plan := testkit.Binary(b, "driftline"), corpus.Local(b, "bench", "typical.json")
+	var cpu time.Duration
+	for b.Loop() {
+		check := exec.Command(binary, "check", plan)
+		requireDrift(b, check, check.Run())
+		cpu += check.ProcessState.UserTime() + check.ProcessState.SystemTime()
+	}
+	b.ReportMetric(cpu.Seconds()*1000/float64(b.N), "cpu-ms/op")
+}
+
+func requireDrift(b *testing.B, check *exec.Cmd, err error) {
+	if check.ProcessState.ExitCode() != int(cli.ExitDrifted) {
+		b.Fatalf("check did not find drift: %v", err)
+	}
+}
+
+// BenchmarkPeakMemory pipes a plan of over 1 GiB, with few changes, through `driftline check`.
+func BenchmarkPeakMemory(b *testing.B) {
+	if runtime.GOOS != "linux" {
+		b.Skip("the peak is read from /proc")
+	}
+	binary := testkit.Binary(b, "driftline")
+	for b.Loop() {
+		var size counter
+		plan, feed := io.Pipe()
+		go func() {
+			buffered := bufio.NewWriterSize(io.MultiWriter(feed, &size), 64<<10)
+			writePlan(buffered, 220_000, 10_000)
+			feed.CloseWithError(buffered.Flush())
+		}()
+		check := exec.Command(binary, "check", "-")
+		check.Stdin = plan
+		peak := runForPeak(b, check)
+		b.ReportMetric(float64(size)/(1<<20), "plan-MiB")
+		b.ReportMetric(float64(peak)/(1<<10), "peak-MiB")
+	}
+}
+
+// runForPeak returns the most KiB that check had resident. The kernel's figure
+// at exit will not do, since it includes the memory of the process that started it.
+func runForPeak(b *testing.B, check *exec.Cmd) (peak int) {
+	if err := check.Start(); err != nil {
+		b.Fatal(err)
+	}
+	done := make(chan error)
+	go func() { done <- check.Wait() }()
+	for tick := time.Tick(2 * time.Millisecond); ; {
+		select {
+		case err := <-done:
+			requireDrift(b, check, err)
+			return peak
+		case <-tick:
+			// Once the process has ended there is no figure, and the last one stands.
+			status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", check.Process.Pid))
+			_, figure, _ := bytes.Cut(status, []byte("VmHWM:"))
+			_, _ = fmt.Sscan(string(figure), &peak)
+		}
+	}
+}
+
+type counter int64
+
+func (c *counter) Write(p []byte) (int, error) {
+	*c += counter(len(p))
+	return len(p), nil
+}
