@@ -119,7 +119,8 @@ func (b *baselines) describe(ctx context.Context, listed Object) (baseline, erro
 		return baseline{}, err
 	}
 	described := baseline{id: object.ScanID(), ref: listed.Ref, observedAt: object.ModifiedAt, modifiedAt: object.ModifiedAt.Truncate(time.Millisecond)}
-	if declared, _ := DecodeMetadata(object.Metadata); !declared.ObservedAt.IsZero() && declared.ObservedAt.Sub(object.ModifiedAt) <= time.Hour {
+	// The rule by which the stages date the baseline's row.
+	if declared, _ := DecodeMetadata(object.Metadata); declared.ObservedAt.Unix() > 0 && declared.ObservedAt.Sub(object.ModifiedAt) <= time.Hour {
 		described.observedAt = declared.ObservedAt
 	}
 	described.observedAt = described.observedAt.Truncate(time.Millisecond)

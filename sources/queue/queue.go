@@ -12,6 +12,7 @@ import (
 
 	"github.com/cenkalti/backoff/v5"
 	"github.com/nats-io/nats.go/jetstream"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/driftline-dev/driftline/pipeline"
 )
@@ -50,7 +51,7 @@ type Queue struct {
 	js   jetstream.JetStream
 	opts Options
 
-	setUp   sync.Mutex // one repair at a time
+	setUp   *semaphore.Weighted // one repair at a time
 	mu      sync.Mutex
 	current *assets
 }
@@ -64,7 +65,7 @@ type assets struct {
 
 // Open creates whatever is missing of the stream, its consumers and the buckets beside it.
 func Open(ctx context.Context, js jetstream.JetStream, opts Options) (*Queue, error) {
-	q := &Queue{js: js, opts: opts}
+	q := &Queue{js: js, opts: opts, setUp: semaphore.NewWeighted(1)}
 	_, err := backoff.Retry(ctx, func() (struct{}, error) {
 		err := q.repair(ctx, nil)
 		if apiErr, ok := errors.AsType[*jetstream.APIError](err); ok && isMisconfigured(apiErr) {
@@ -95,8 +96,10 @@ func (q *Queue) assets() *assets {
 
 // repair sets everything up again, unless another caller has since broken was in use.
 func (q *Queue) repair(ctx context.Context, broken *assets) error {
-	q.setUp.Lock()
-	defer q.setUp.Unlock()
+	if err := q.setUp.Acquire(ctx, 1); err != nil {
+		return err
+	}
+	defer q.setUp.Release(1)
 	if q.assets() != broken {
 		return nil
 	}
