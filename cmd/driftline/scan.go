@@ -1,7 +1,96 @@
 package main
 
-import "errors"
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
 
-type scanCmd struct{}
+	"github.com/driftline-dev/driftline/internal/check"
+	"github.com/driftline-dev/driftline/internal/cli"
+	"github.com/driftline-dev/driftline/internal/cli/stageflags"
+	"github.com/driftline-dev/driftline/internal/fleet"
+	"github.com/driftline-dev/driftline/internal/render"
+	"github.com/driftline-dev/driftline/internal/submit"
+)
 
-func (*scanCmd) Run() error { return errors.New("scan is not built yet") }
+type scanCmd struct {
+	Selection fleet.Selection   `embed:""`
+	List      bool              `help:"Print each root's workspace and folder, and plan nothing."`
+	Options   fleet.Options     `embed:""`
+	Partial   bool              `help:"Declare that the plans did not look at everything, so that they resolve nothing."`
+	Label     map[string]string `placeholder:"KEY=VALUE" mapsep:"none" help:"Label the scans, besides commit, branch and run. Repeatable."`
+
+	Wait        bool          `help:"Return once the rows are queryable, and print each verdict."`
+	WaitTimeout time.Duration `default:"10m" help:"How long --wait waits."`
+
+	Local  bool             `help:"Print verdicts instead of submitting, with the exit codes of check."`
+	Output check.Output     `embed:"" group:"With --local"`
+	Stages stageflags.Flags `embed:"" group:"With --local"`
+
+	Target submit.Flags `embed:""`
+}
+
+func (c *scanCmd) Run(ctx context.Context, streams cli.Streams) error {
+	found, err := fleet.Discover(c.Selection)
+	if err != nil {
+		return err
+	}
+	for _, skipped := range found.Skipped {
+		fmt.Fprintln(streams.Err, "Skipped", render.Inert(skipped))
+	}
+	if len(found.Roots) == 0 {
+		return fmt.Errorf("there is no root module under %s", c.Selection.Dir)
+	}
+	if c.List {
+		for _, root := range found.Roots {
+			fmt.Fprintf(streams.Out, "%s\t%s\n", render.Inert(root.Workspace), render.Inert(root.Dir))
+		}
+		return nil
+	}
+	planner, err := fleet.NewPlanner(c.Options)
+	if err != nil {
+		return err
+	}
+	job := &fleet.Job{
+		Planner: planner, Roots: found.Roots, Partial: c.Partial, Progress: streams.Err,
+		Labels: fleet.Labels(ctx, c.Selection.Dir, c.Label),
+	}
+	if c.Local {
+		return c.judge(ctx, job, streams)
+	}
+	return c.submit(ctx, job, streams)
+}
+
+func (c *scanCmd) judge(ctx context.Context, job *fleet.Job, streams cli.Streams) error {
+	config, err := c.Stages.Config(streams.Err)
+	if err != nil {
+		return err
+	}
+	options := c.Output.Options(streams)
+	options.ByWorkspace = true
+	printer := render.New(streams.Out, options)
+	if err := job.Judge(ctx, config, printer); err != nil {
+		return err
+	}
+	return c.Output.Finish(printer, streams)
+}
+
+func (c *scanCmd) submit(ctx context.Context, job *fleet.Job, streams cli.Streams) error {
+	if c.Stages != (stageflags.Flags{}) || c.Output != check.DefaultOutput() {
+		fmt.Fprintln(streams.Err, "warning: rules, limits, --format and --fail-on apply only with --local; the worker judges what is submitted")
+	}
+	if c.WaitTimeout <= 0 {
+		return errors.New("--wait-timeout must be above zero")
+	}
+	uploader, err := c.Target.Open(ctx, streams.Err)
+	if err != nil {
+		return fmt.Errorf("%w\nTo plan with no services, add --local", err)
+	}
+	defer uploader.Close()
+	var wait time.Duration
+	if c.Wait {
+		wait = c.WaitTimeout
+	}
+	return job.Submit(ctx, uploader, wait, streams.Out)
+}

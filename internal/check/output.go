@@ -36,3 +36,6 @@ func (o Output) Finish(printer *render.Printer, streams cli.Streams) error {
 	}
 	return nil
 }
+
+// DefaultOutput is what the flags hold when none is given.
+func DefaultOutput() Output { return Output{Format: render.FormatText, FailOn: drift.SeverityInfo} }

@@ -1,0 +1,34 @@
+package fleet
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"os"
+	"os/exec"
+	"strings"
+)
+
+// Labels says which code under dir is being planned and, in CI, by which run. It leaves out
+// what it cannot tell, and the given labels win.
+func Labels(ctx context.Context, dir string, given map[string]string) map[string]string {
+	git := func(args ...string) string {
+		out, err := exec.CommandContext(ctx, "git", append([]string{"-C", dir}, args...)...).Output()
+		if err != nil {
+			return ""
+		}
+		return strings.TrimSpace(string(out))
+	}
+	labels := map[string]string{
+		// Git knows best: a job may check out another commit than the one that started it.
+		"commit": cmp.Or(git("rev-parse", "HEAD"), os.Getenv("GITHUB_SHA"), os.Getenv("CI_COMMIT_SHA")),
+		"branch": cmp.Or(git("symbolic-ref", "--short", "HEAD"), os.Getenv("GITHUB_REF_NAME"), os.Getenv("CI_COMMIT_REF_NAME")),
+		"run":    os.Getenv("CI_JOB_URL"),
+	}
+	if id := os.Getenv("GITHUB_RUN_ID"); id != "" {
+		labels["run"] = os.Getenv("GITHUB_SERVER_URL") + "/" + os.Getenv("GITHUB_REPOSITORY") + "/actions/runs/" + id
+	}
+	maps.DeleteFunc(labels, func(_, value string) bool { return value == "" })
+	maps.Copy(labels, given)
+	return labels
+}
