@@ -3,6 +3,7 @@ package render
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -21,15 +22,22 @@ type attrRow struct {
 
 func (r attrRow) isPair() bool { return r.from != "" && r.to != "" }
 
-// attrRows returns the attributes to show, and a remark about the others.
-func attrRows(scan *drift.Scan, f *drift.Finding, options Options) (rows []attrRow, rest string) {
+// attrRows returns the attributes to show, and remarks about the others.
+func attrRows(scan *drift.Scan, f *drift.Finding, options Options) (rows []attrRow, rest []string) {
 	suppressed := 0
+	var computed []string
 	for i := range f.Attrs {
-		if attr := &f.Attrs[i]; attr.SuppressedBy == "" || options.ShowSuppressed {
-			rows = append(rows, rowOf(scan, f, attr))
-		} else {
+		switch attr := &f.Attrs[i]; {
+		case attr.SuppressedBy != "" && !options.ShowSuppressed:
 			suppressed++
+		case onlyComputed(attr):
+			computed = append(computed, attr.Path)
+		default:
+			rows = append(rows, rowOf(scan, f, attr))
 		}
+	}
+	if len(computed) > 0 {
+		rest = append(rest, Inert("(known after apply): "+abridged(computed)))
 	}
 	var remarks []string
 	if f.OmittedAttrs > 0 {
@@ -39,9 +47,36 @@ func attrRows(scan *drift.Scan, f *drift.Finding, options Options) (rows []attrR
 		remarks = append(remarks, count(suppressed, "suppressed attribute"))
 	}
 	if len(remarks) > 0 {
-		rest = "(" + strings.Join(remarks, " and ") + " not shown)"
+		rest = append(rest, "("+strings.Join(remarks, " and ")+" not shown)")
 	}
 	return rows, rest
+}
+
+// onlyComputed reports whether all there is to say of an attribute is that apply will set
+// it. A replacement has dozens of those, which would bury the one that caused it.
+func onlyComputed(attr *drift.Attr) bool {
+	return slices.Contains(attr.Flags, drift.FlagUnknown) && attr.Path != "" && attr.SuppressedBy == "" && same(attr.Recorded, attr.Actual) &&
+		!slices.Contains(attr.Flags, drift.FlagForcesReplacement) && !slices.Contains(attr.Flags, drift.FlagImmutable)
+}
+
+// abridged lists as many names as fit on a line.
+func abridged(names []string) string {
+	text := names[0]
+	for i, name := range names[1:] {
+		if len(text)+len(name) > 70 {
+			return fmt.Sprintf("%s and %d more", text, len(names)-1-i)
+		}
+		text += ", " + name
+	}
+	return text
+}
+
+// showsPairs reports whether any finding has a line that needs the legend.
+func showsPairs(scan *drift.Scan, findings []*drift.Finding, options Options) bool {
+	return slices.ContainsFunc(findings, func(f *drift.Finding) bool {
+		rows, _ := attrRows(scan, f, options)
+		return slices.ContainsFunc(rows, attrRow.isPair)
+	})
 }
 
 func rowOf(scan *drift.Scan, f *drift.Finding, attr *drift.Attr) attrRow {
@@ -64,6 +99,9 @@ func rowOf(scan *drift.Scan, f *drift.Finding, attr *drift.Attr) attrRow {
 		row.to, notes = "", nil
 	case f.Class == drift.ClassOrphan && attr.Desired == nil:
 		row.from = ""
+	}
+	if row.from == row.to && has(drift.FlagMasked) && row.to != drift.Masked {
+		notes = append(notes, "the masked part differs")
 	}
 	if has(drift.FlagForcesReplacement) {
 		notes, row.alarming = append(notes, "forces replacement"), true

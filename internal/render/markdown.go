@@ -38,6 +38,9 @@ func markdown(scans []*drift.Scan, tally *Tally, options Options) string {
 	if tally.scans != 1 || tally.Unread > 0 {
 		b.WriteString(tally.totals() + "\n\n")
 	}
+	if slices.ContainsFunc(sections, func(s *section) bool { return showsPairs(s.scan, s.findings, options) }) {
+		b.WriteString("_" + legend + "_\n\n")
+	}
 	for _, s := range sections {
 		b.WriteString(s.head)
 		b.WriteString(strings.Join(s.entries, ""))
@@ -47,9 +50,6 @@ func markdown(scans []*drift.Scan, tally *Tally, options Options) string {
 	}
 	if left := len(scans) - len(sections); left > 0 {
 		fmt.Fprintf(&b, "_%s not shown._\n\n", count(left, "more result"))
-	}
-	if strings.Contains(b.String(), " → ") {
-		b.WriteString("_" + legend + "_\n")
 	}
 	return strings.TrimRight(b.String(), "\n") + "\n"
 }
@@ -116,7 +116,7 @@ func sectionHead(scan *drift.Scan, options Options) string {
 	for _, warning := range scan.Warnings {
 		lines = append(lines, "Warning: "+warning)
 	}
-	return head + block(lines, "", "line")
+	return head + block(lines, nil, "", "line")
 }
 
 // admitFindings shares the room among all sections' findings, the most severe first. When not
@@ -176,15 +176,12 @@ func findingDetails(scan *drift.Scan, f *drift.Finding, options Options) string 
 		}
 		lines = append(lines, line)
 	}
-	if rest == "" {
-		return block(lines, "  ", "attribute")
-	}
-	return block(lines, "  ", "attribute") + "  " + rest + "\n\n"
+	return block(lines, rest, "  ", "attribute")
 }
 
-// block is lines as fenced code, in which Markdown and HTML are plain text.
-func block(lines []string, indent, noun string) string {
-	if len(lines) == 0 {
+// block is lines as fenced code, in which Markdown and HTML are plain text. Lines may be cut, but not the remarks after them.
+func block(lines, remarks []string, indent, noun string) string {
+	if len(lines)+len(remarks) == 0 {
 		return ""
 	}
 	var b strings.Builder
@@ -195,6 +192,9 @@ func block(lines []string, indent, noun string) string {
 			break
 		}
 		b.WriteString(indent + tamed(line, lineLimit) + "\n")
+	}
+	for _, remark := range remarks {
+		b.WriteString(indent + tamed(remark, lineLimit) + "\n")
 	}
 	return b.String() + indent + fence + "\n\n"
 }

@@ -48,6 +48,8 @@ type Printer struct {
 	held []*drift.Scan
 	// gap says that the last scan took several lines of text.
 	gap bool
+	// explained says that the legend has been printed.
+	explained bool
 }
 
 // New returns a printer, which must be closed.

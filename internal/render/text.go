@@ -52,26 +52,19 @@ func (p *Printer) printText(scan *drift.Scan) {
 	p.gap = tall
 	p.printVerdict(scan)
 
-	hasValues := false
+	if n, rules := suppressions(scan); n > 0 && !p.options.ShowSuppressed {
+		p.line("  ", p.paint(dim, count(n, "finding")+" suppressed by "+Inert(abridged(rules))+"; see --show-suppressed."))
+	}
+	if !p.explained && showsPairs(scan, findings, p.options) {
+		p.line("  ", p.paint(dim, legend))
+		p.explained = true
+	}
 	for i, f := range findings {
 		p.line()
 		if i == 0 || urgency(f) != urgency(findings[i-1]) {
 			p.line(p.heading(f))
 		}
-		hasValues = p.printFinding(scan, f) || hasValues
-	}
-	var footer []string
-	if hasValues {
-		footer = append(footer, legend)
-	}
-	if n, rules := suppressions(scan); n > 0 && !p.options.ShowSuppressed {
-		footer = append(footer, fmt.Sprintf("%s suppressed by %s; see --show-suppressed.", count(n, "finding"), Inert(strings.Join(rules, ", "))))
-	}
-	if len(footer) > 0 && len(findings) > 0 {
-		p.line()
-	}
-	for _, text := range footer {
-		p.line("  ", p.paint(dim, text))
+		p.printFinding(scan, f)
 	}
 }
 
@@ -113,8 +106,7 @@ func (p *Printer) heading(f *drift.Finding) string {
 	return p.paint(bold+";"+colour, strings.ToUpper(string(f.Severity)))
 }
 
-// printFinding reports whether it printed any pair of values.
-func (p *Printer) printFinding(scan *drift.Scan, f *drift.Finding) (hasValues bool) {
+func (p *Printer) printFinding(scan *drift.Scan, f *drift.Finding) {
 	effect, _ := effectOf(f.Actions)
 	head := p.paint(effect.style, fmt.Sprintf("%3s", effect.sign)) + " " + p.paint(bold, Inert(f.Address))
 	if label, rule := gradedBy(f); rule != "" {
@@ -126,12 +118,10 @@ func (p *Printer) printFinding(scan *drift.Scan, f *drift.Finding) (hasValues bo
 	rows, rest := attrRows(scan, f, p.options)
 	for _, row := range rows {
 		p.printRow(row)
-		hasValues = hasValues || row.isPair()
 	}
-	if rest != "" {
-		p.line(detailIndent, p.paint(dim, rest))
+	for _, remark := range rest {
+		p.line(detailIndent, p.paint(dim, remark))
 	}
-	return hasValues
 }
 
 func (p *Printer) printRow(row attrRow) {

@@ -11,7 +11,7 @@ import (
 )
 
 // legend says how to read the lines of attributes.
-const legend = "Values read desired → actual."
+const legend = "Values read desired → actual: what the code asks for, then what is deployed."
 
 func count(n int, noun string) string {
 	if n != 1 {
