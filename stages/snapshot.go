@@ -1,17 +1,141 @@
 package stages
 
-import "io"
+import (
+	"errors"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/driftline-dev/driftline/drift"
+	"github.com/driftline-dev/driftline/internal/secrets"
+	"github.com/driftline-dev/driftline/recon/topology"
+	"github.com/driftline-dev/driftline/tfplan"
+)
 
 // Baseline is what the snapshots of a workspace should match. It is immutable, so callers may cache and share it.
 type Baseline struct {
 	// ID is the scan id of the object that it was read from.
 	ID string
+
+	content *topology.Document
+	known   secrets.Known
 }
 
-// ReadBaseline reads a baseline. The error is a [*Rejection] when the content is unusable.
-func ReadBaseline(id string, body io.Reader, limits Limits) (*Baseline, error) {
-	if _, err := io.Copy(io.Discard, io.LimitReader(body, limits.withDefaults().MaxBytes)); err != nil {
+// ReadBaseline reads a snapshot of any format, or WorkSpec YAML for its default
+// environment. The error is a [*Rejection] when the content is unusable.
+func ReadBaseline(id string, body io.Reader, limits Limits) (baseline *Baseline, err error) {
+	defer rejectOnPanic(&err)
+	limits = limits.withDefaults()
+	content, err := topology.Read(body, topology.Options{MaxBytes: limits.MaxBytes, MaxDepth: limits.MaxDepth})
+	if invalid, ok := errors.AsType[*topology.Error](err); ok {
+		return nil, rejectionOf(invalid)
+	} else if err != nil {
 		return nil, err
 	}
-	return &Baseline{ID: id}, nil
+	baseline = &Baseline{ID: id, content: content}
+	learnSecrets(&baseline.known, content.Secrets)
+	return baseline, nil
+}
+
+func rejectionOf(invalid *topology.Error) *Rejection {
+	return &Rejection{(*secrets.Known)(nil).Scrub(strings.ReplaceAll(invalid.Error(), "\n", "; "))}
+}
+
+func learnSecrets(known *secrets.Known, values []any) {
+	for _, secret := range values {
+		known.AddMarked(encodeJSON(secret))
+	}
+}
+
+// parseBaseline gives the row of an object under _desired/.
+func parseBaseline(in Input, limits Limits) (*document, error) {
+	baseline, err := ReadBaseline(in.ScanID, in.Body, limits)
+	if err != nil {
+		return nil, err
+	}
+	doc := &document{scan: drift.Scan{Status: drift.StatusBaseline}}
+	describeContent(&doc.scan, drift.KindBaseline, baseline.content)
+	doc.scan.Warnings = showWarnings(&baseline.known, baseline.content.Warnings)
+	return doc, nil
+}
+
+func describeContent(scan *drift.Scan, kind drift.Kind, content *topology.Document) {
+	scan.Kind, scan.Format = kind, drift.Format(content.Format)
+	scan.ToolVersion, scan.Resources = content.ToolVersion, uint32(content.Len())
+}
+
+// showWarnings makes warnings fit for a row: they name a document's types and resources, which are users' text.
+func showWarnings(known *secrets.Known, warnings []string) []string {
+	const maxWarnings, maxLength = 50, 2000
+	var shown []string
+	for _, warning := range warnings[:min(len(warnings), maxWarnings)] {
+		text := known.Scrub(warning)
+		shown = append(shown, own(text[:advance(text, 0, maxLength)]))
+	}
+	return shown
+}
+
+// snapshot is what is deployed, before it is compared with a baseline.
+type snapshot = topology.Document
+
+// parseSnapshot reads JSON that is no plan, report or failure.
+func parseSnapshot(doc *document, content *tfplan.Document, _ Limits) (err error) {
+	doc.snapshot, err = topology.Parse(content.Raw)
+	if invalid, ok := errors.AsType[*topology.Error](err); ok {
+		if invalid.Format == "" {
+			return &Rejection{"this JSON is neither a plan nor a snapshot; upload the output of `terraform show -json PLANFILE`"}
+		}
+		return rejectionOf(invalid)
+	} else if err != nil {
+		return err
+	}
+	describeContent(&doc.scan, drift.KindSnapshot, doc.snapshot)
+	learnSecrets(&doc.known, doc.snapshot.Secrets)
+	return nil
+}
+
+// compareSnapshot fills doc.changes with the differences from the workspace's baseline.
+func compareSnapshot(doc *document, in Input, cfg Config) (err error) {
+	var baseline *Baseline
+	if in.Baseline != nil {
+		if baseline, err = in.Baseline(doc.scan.ObservedAt); err != nil {
+			return err
+		}
+	}
+	if baseline == nil {
+		doc.scan.Status = drift.StatusNoBaseline
+		doc.scan.Warnings = append(doc.scan.Warnings, showWarnings(&doc.known, doc.snapshot.Warnings)...)
+		return nil
+	}
+
+	doc.known.Merge(&baseline.known)
+	comparison := topology.Compare(baseline.content, doc.snapshot)
+	learnSecrets(&doc.known, comparison.CrossMarked())
+	mismatches := comparison.Mismatches()
+	if len(mismatches) > cfg.Limits.MaxFindings {
+		return tooManyFindings(cfg.Limits.MaxFindings)
+	}
+	doc.scan.BaselineID = baseline.ID
+	doc.scan.Warnings = append(doc.scan.Warnings, showWarnings(&doc.known, warningsOf(comparison, baseline.content, doc.snapshot))...)
+	if comparison.Partial {
+		doc.scan.Coverage = drift.CoveragePartial
+	}
+	for _, m := range mismatches {
+		// What an upload declared partial lacks may be in the part that it left out.
+		m.Unobservable = m.Unobservable || in.Partial && m.Actual == nil
+		if c := changeOfMismatch(m, &doc.known); c.class != drift.ClassDivergent || len(c.leaves) > 0 {
+			doc.changes = append(doc.changes, c)
+		}
+	}
+	return nil
+}
+
+func warningsOf(comparison *topology.Comparison, desired, actual *topology.Document) []string {
+	warnings := slices.Concat(comparison.Warnings, actual.Warnings)
+	for _, warning := range desired.Warnings {
+		if !slices.Contains(actual.Warnings, warning) {
+			warnings = append(warnings, "baseline: "+warning)
+		}
+	}
+	return warnings
 }

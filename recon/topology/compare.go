@@ -3,6 +3,7 @@ package topology
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/driftline-dev/driftline/recon"
@@ -170,6 +171,9 @@ func (c *Comparison) noteBlindSpots() {
 		} else if list != "" {
 			c.Warnings = append(c.Warnings, "these deployed resources are of unmapped types or unknown names, and were not compared: "+list)
 		}
+		if shared := slices.Compact(slices.Sorted(slices.Values(s.sharedNames))); len(shared) > 0 {
+			c.Warnings = append(c.Warnings, "several resources share a name, so their slugs have a suffix: "+strings.Join(abridge(shared), ", "))
+		}
 		c.Partial = c.Partial || len(s.unnamed) > 0
 	}
 	if !compared && len(c.desired.resources)+len(c.actual.resources) > 0 {
@@ -216,7 +220,15 @@ func (c *Comparison) connections(s *side) []recon.Connection {
 	return s.connections
 }
 
-// Pair returns the resources that a [recon.Divergent] drift names.
-func (c *Comparison) Pair(d recon.Drift) (desired, actual *Resource) {
-	return c.desired.bySlug[d.AuthoredSlug], c.actual.bySlug[d.ActualSlug]
+// CrossMarked returns the values that their counterpart on the other side marks as sensitive.
+func (c *Comparison) CrossMarked() (values []any) {
+	for desired, actual := range c.desired.partner {
+		values = appendMarked(appendMarked(values, desired.Config, actual.Sensitive), actual.Config, desired.Sensitive)
+	}
+	return values
+}
+
+// Resources looks up a slug on each side, and gives nil for one that is not there.
+func (c *Comparison) Resources(desiredSlug, actualSlug string) (desired, actual *Resource) {
+	return c.desired.bySlug[desiredSlug], c.actual.bySlug[actualSlug]
 }

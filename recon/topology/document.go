@@ -43,6 +43,8 @@ type Document struct {
 	connections []recon.Connection
 	// native has every resource with all its attributes, for comparing a format with itself.
 	native []Resource
+	// sharedNames are those of the portable resources whose slugs needed a suffix.
+	sharedNames []string
 	// groupNames maps an authored resource group to its name in this environment.
 	groupNames map[string]string
 }
@@ -60,7 +62,9 @@ type Resource struct {
 	// Sensitive mirrors Config, with true at each marked value.
 	Sensitive map[string]any
 
-	network string
+	// madeFrom is the deployed value that Address was made from, if it was made from one.
+	madeFrom string
+	network  string
 	// nativeType is the Terraform, ARM or Aspire type.
 	nativeType string
 	// attributes and attributeMarks are the native Config and Sensitive of a portable resource.
@@ -75,6 +79,16 @@ type Resource struct {
 	nameless bool
 	// container marks a nested ARM deployment, whose coming and going shows in its resources.
 	container bool
+}
+
+// AddressWithout returns the address, unless that was made from a name in which scrub
+// finds something to hide. Then it returns the scrubbed name, since a secret that has
+// been made into a slug can no longer be told.
+func (r *Resource) AddressWithout(scrub func(string) string) string {
+	if scrubbed := scrub(r.madeFrom); scrubbed != r.madeFrom {
+		return scrubbed
+	}
+	return r.Address
 }
 
 // Len counts the document's resources.

@@ -95,6 +95,7 @@ func newAzureResources(d *Document) *azureResources {
 // add takes a resource whose Name is its full, /-joined name.
 func (a *azureResources) add(r Resource, from string) {
 	r.Type, r.Provider = strings.ToLower(r.nativeType), "azure"
+	r.madeFrom = r.Address
 	named := r
 	// Azure ignores case in types, names and ids, and does not keep to one.
 	identity := a.slugs.claim(strings.ToLower(r.Address), numbered)

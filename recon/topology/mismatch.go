@@ -16,6 +16,8 @@ type Mismatch struct {
 	Desired, Actual *Resource
 	// Unobservable says that the other side could not have shown a phantom or an orphan.
 	Unobservable bool
+	// Namesake says that an orphan has the address of a declared resource that it did not match.
+	Namesake bool
 	// Parts are the objects that differ in some way, if only in how a number is written.
 	Parts []Part
 }
@@ -43,7 +45,10 @@ func (c *Comparison) Mismatches() []Mismatch {
 	}
 	for i := range c.actual.resources {
 		if actual := &c.actual.resources[i]; c.actual.partner[actual] == nil && !actual.container {
-			found = append(found, Mismatch{Class: recon.Orphan, Actual: actual, Unobservable: !c.provesAbsence(c.actual, actual)})
+			found = append(found, Mismatch{
+				Class: recon.Orphan, Actual: actual,
+				Unobservable: !c.provesAbsence(c.actual, actual), Namesake: c.desired.bySlug[actual.Slug] != nil,
+			})
 		}
 	}
 	return append(found, c.miswirings()...)

@@ -52,25 +52,17 @@ func (d *Document) assignSlugs() {
 			continue
 		}
 		if uses[r.Slug] > 1 {
+			d.sharedNames = append(d.sharedNames, r.Name)
 			r.Slug = withSuffix(r.Slug, *cmp.Or(r.ResourceGroup, &r.Provider))
 		}
 		r.Slug = taken.claim(r.Slug, withSuffix)
-		r.Address = r.Slug
+		r.Address, r.madeFrom = r.Slug, r.Name
 	}
 	for i := range d.portable {
 		if r := &d.portable[i]; r.unmapped {
 			r.Slug = taken.claim(r.Address, numbered)
 			r.Address = r.Slug
 		}
-	}
-	var shared []string
-	for _, slug := range sortedKeys(uses) {
-		if uses[slug] > 1 {
-			shared = append(shared, slug)
-		}
-	}
-	if len(shared) > 0 {
-		d.warnf("several resources share a name, so their slugs have a suffix: %s", strings.Join(abridge(shared), ", "))
 	}
 }
 
