@@ -7,6 +7,7 @@ import (
 	"github.com/alecthomas/kong"
 
 	"github.com/driftline-dev/driftline/internal/cli"
+	"github.com/driftline-dev/driftline/internal/local/engine"
 )
 
 type grammar struct {
@@ -25,8 +26,7 @@ type grammar struct {
 	Forget forgetCmd `cmd:"" group:"Drift history" help:"Delete a workspace or a scan, objects included."`
 }
 
-func main() { os.Exit(run()) }
-
-func run() int {
-	return cli.Main[grammar]("driftline", "Drift history for a Terraform and OpenTofu fleet.")
+func main() {
+	engine.ServeIfChild()
+	os.Exit(cli.Main[grammar]("driftline", "Drift history for a Terraform and OpenTofu fleet."))
 }

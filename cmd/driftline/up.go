@@ -1,7 +1,17 @@
 package main
 
-import "errors"
+import (
+	"context"
 
-type upCmd struct{}
+	"github.com/driftline-dev/driftline/internal/cli"
+	"github.com/driftline-dev/driftline/internal/local"
+	"github.com/driftline-dev/driftline/internal/worker"
+)
 
-func (*upCmd) Run() error { return errors.New("up is not built yet") }
+type upCmd struct {
+	Worker worker.Flags `embed:""`
+}
+
+func (c *upCmd) Run(ctx context.Context, streams cli.Streams) error {
+	return local.Up(ctx, c.Worker, streams)
+}

@@ -47,3 +47,12 @@ func isNegativeNumber(s string) bool {
 	digits = strings.Replace(digits, ".", "", 1)
 	return negative && digits != "" && strings.Trim(digits, "0123456789") == ""
 }
+
+// ShellWord returns s as one word of a POSIX shell command, quoted only if need be.
+func ShellWord(s string) string {
+	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-./:,@+"
+	if s != "" && strings.Trim(s, plain) == "" {
+		return s
+	}
+	return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'"
+}

@@ -56,6 +56,7 @@ func (f Flags) With(stack datadir.Endpoints) (*Services, error) {
 		f.ClickHouse, f.ClickHouseReader = stack.ClickHouse, cmp.Or(f.ClickHouseReader, stack.ClickHouseReadOnly)
 	}
 	f.Store, f.NATS, f.KeyPattern = cmp.Or(f.Store, stack.Store), cmp.Or(f.NATS, stack.NATS), cmp.Or(f.KeyPattern, stack.KeyPattern)
+	f.S3Endpoint = cmp.Or(f.S3Endpoint, stack.S3Endpoint)
 	layout, err := pipeline.NewLayout(f.KeyPattern)
 	if err != nil {
 		return nil, err

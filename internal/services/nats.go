@@ -14,7 +14,7 @@ import (
 
 func connectNATS(f Flags) (*nats.Conn, error) {
 	if f.NATS == "" {
-		return nil, missing("nats", "nats://HOST:4222")
+		return nil, errNoNATS
 	}
 	hosts, err := natsHosts(f.NATS)
 	if err != nil {

@@ -18,6 +18,12 @@ import (
 	"github.com/driftline-dev/driftline/sources/s3store"
 )
 
+var (
+	errNoStore      = missing("store", "s3://BUCKET/PREFIX, nats://BUCKET or a directory")
+	errNoNATS       = missing("nats", "nats://HOST:4222")
+	errNoClickHouse = missing("clickhouse", "clickhouse://USER:PASSWORD@HOST:9000/DATABASE")
+)
+
 // Services opens each service when it is first asked for. It is not safe for
 // concurrent use, though what it returns is.
 type Services struct {
@@ -36,6 +42,21 @@ type Services struct {
 	closers          []func()
 }
 
+// Require reports every service that is not named, for a command that needs all three.
+func (s *Services) Require() error {
+	var absent []error
+	if s.Named.Store == "" {
+		absent = append(absent, errNoStore)
+	}
+	if s.Named.NATS == "" {
+		absent = append(absent, errNoNATS)
+	}
+	if s.Named.ClickHouse == "" {
+		absent = append(absent, errNoClickHouse)
+	}
+	return errors.Join(absent...)
+}
+
 // Store opens the object store.
 func (s *Services) Store(ctx context.Context) (pipeline.Store, error) {
 	return once(&s.store, func() (pipeline.Store, error) { return s.openStore(ctx) })
@@ -45,7 +66,7 @@ func (s *Services) openStore(ctx context.Context) (pipeline.Store, error) {
 	scheme, rest, isURL := strings.Cut(s.Named.Store, "://")
 	switch {
 	case s.Named.Store == "":
-		return nil, missing("store", "s3://BUCKET/PREFIX, nats://BUCKET or a directory")
+		return nil, errNoStore
 	case !isURL:
 		return dirstore.Open(s.Named.Store)
 	case scheme == "s3":
@@ -104,7 +125,7 @@ func (s *Services) Reader(ctx context.Context) (*clickhouse.DB, error) {
 
 func (s *Services) openDatabase(ctx context.Context, dsn string) (*clickhouse.DB, error) {
 	if dsn == "" {
-		return nil, missing("clickhouse", "clickhouse://USER:PASSWORD@HOST:9000/DATABASE")
+		return nil, errNoClickHouse
 	}
 	db, err := clickhouse.Open(ctx, dsn, clickhouse.Options{Cluster: s.Named.ClickHouseCluster})
 	if err != nil {

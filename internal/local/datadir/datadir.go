@@ -29,6 +29,7 @@ type Endpoints struct {
 	ClickHouseReadOnly string `json:"clickhouse_read_only"`
 	HTTP               string `json:"http"`
 	KeyPattern         string `json:"key_pattern,omitempty"`
+	S3Endpoint         string `json:"s3_endpoint,omitempty"`
 	// Rules is the rules file that the stack applies, so that a replay does not silently drop it.
 	Rules string `json:"rules,omitempty"`
 }

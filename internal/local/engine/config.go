@@ -17,7 +17,6 @@ const (
 const serverConfig = `<clickhouse>
   <users_config>users.xml</users_config>
   <timezone>UTC</timezone>
-  <logger><level>error</level><console>1</console></logger>
 </clickhouse>
 `
 
@@ -44,9 +43,6 @@ const usersConfig = `<clickhouse>
 </clickhouse>
 `
 
-// HTTP comes last, because readiness is probed there.
-const listenSQL = "SYSTEM START LISTEN TCP; SYSTEM START LISTEN HTTP;\n"
-
 // writeConfig writes the engine's files and returns its arguments, for a process that runs in dir.
 func writeConfig(dir string, access Access) ([]string, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
@@ -55,6 +51,11 @@ func writeConfig(dir string, access Access) ([]string, error) {
 	users := fmt.Sprintf(usersConfig,
 		writerUser, sha256.Sum256([]byte(access.WriterPassword)),
 		readerUser, sha256.Sum256([]byte(access.ReaderPassword)))
+	args, listenSQL := []string{"--http_port=" + port(access.HTTPAddr)}, "SYSTEM START LISTEN HTTP;\n"
+	if access.NativeAddr != "" {
+		// HTTP stays last, because readiness is probed there.
+		args, listenSQL = append(args, "--tcp_port="+port(access.NativeAddr)), "SYSTEM START LISTEN TCP;\n"+listenSQL
+	}
 	for name, content := range map[string]string{"config.xml": serverConfig, "users.xml": users, "listen.sql": listenSQL} {
 		if err := os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600); err != nil {
 			return nil, err
@@ -65,11 +66,10 @@ func writeConfig(dir string, access Access) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	return []string{
-		"--config-file=config.xml", "--path=" + data, "--listen_host=" + loopback.Host,
-		"--tcp_port=" + port(access.NativeAddr), "--http_port=" + port(access.HTTPAddr),
+	return append(args,
+		"--config-file=config.xml", "--path="+data, "--listen_host="+loopback.Host,
 		"--queries-file", "listen.sql",
 		// The engine waits here for more queries until the parent closes the lifeline.
 		"--queries-file", "/dev/fd/3",
-	}, nil
+	), nil
 }

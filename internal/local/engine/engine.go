@@ -28,25 +28,25 @@ const (
 
 // Access is where a server listens and who may log in.
 type Access struct {
-	NativeAddr     string
+	NativeAddr     string // empty unless asked for
 	HTTPAddr       string
 	WriterPassword string
 	ReaderPassword string
 }
 
-// WriterDSN reaches a database over the native protocol, with every right.
-func (a Access) WriterDSN(database string) string {
+// NativeDSN is [Access.WriterDSN] over the native protocol.
+func (a Access) NativeDSN(database string) string {
 	return dsn("clickhouse", writerUser, a.WriterPassword, a.NativeAddr, database)
 }
 
-// WriterHTTPDSN is [Access.WriterDSN] over HTTP.
-func (a Access) WriterHTTPDSN(database string) string {
+// WriterDSN reaches a database with every right.
+func (a Access) WriterDSN(database string) string {
 	return dsn("http", writerUser, a.WriterPassword, a.HTTPAddr, database)
 }
 
 // ReaderDSN reaches a database as a user who can only select.
 func (a Access) ReaderDSN(database string) string {
-	return dsn("clickhouse", readerUser, a.ReaderPassword, a.NativeAddr, database)
+	return dsn("http", readerUser, a.ReaderPassword, a.HTTPAddr, database)
 }
 
 func dsn(scheme, user, password, addr, database string) string {
@@ -65,17 +65,28 @@ type Server struct {
 	exited   chan struct{}
 }
 
-// Start runs the library as a server that keeps its files in dir, on free
-// loopback ports and with new passwords. The program's main must call [ServeIfChild].
-func Start(ctx context.Context, library, dir string) (*Server, error) {
+// Options say what to run, and where.
+type Options struct {
+	Library string
+	Dir     string
+	// Native opens the native protocol beside HTTP. It is for tests: a failed
+	// handshake there, such as a wrong password, aborts this engine.
+	Native bool
+}
+
+// Start runs a server on free loopback ports, with new passwords. The program's main must call [ServeIfChild].
+func Start(ctx context.Context, opts Options) (*Server, error) {
 	for try := 1; ; try++ {
 		addrs, err := loopback.FreeAddrs(2)
 		if err != nil {
 			return nil, err
 		}
-		s := &Server{library: library, dir: dir, Access: Access{
-			NativeAddr: addrs[0], HTTPAddr: addrs[1], WriterPassword: rand.Text(), ReaderPassword: rand.Text(),
+		s := &Server{library: opts.Library, dir: opts.Dir, Access: Access{
+			HTTPAddr: addrs[0], WriterPassword: rand.Text(), ReaderPassword: rand.Text(),
 		}}
+		if opts.Native {
+			s.NativeAddr = addrs[1]
+		}
 		err = s.Restart(ctx)
 		if err == nil {
 			return s, nil

@@ -13,7 +13,7 @@ import (
 )
 
 func TestServer(t *testing.T) {
-	server, err := engine.Start(t.Context(), chtest.Library(t), t.TempDir())
+	server, err := engine.Start(t.Context(), engine.Options{Library: chtest.Library(t), Dir: t.TempDir()})
 	testkit.Check(t, err)
 	t.Cleanup(server.Stop)
 	writer := url.UserPassword("driftline", server.WriterPassword)

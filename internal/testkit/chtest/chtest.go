@@ -92,7 +92,7 @@ func start(tb testing.TB) *Server {
 	library := Library(tb)
 	dir, err := os.MkdirTemp("", "driftline-clickhouse-") //nolint:usetesting // the shared engine outlives the test that starts it
 	testkit.Check(tb, err)
-	server, err := engine.Start(context.WithoutCancel(tb.Context()), library, dir)
+	server, err := engine.Start(context.WithoutCancel(tb.Context()), engine.Options{Library: library, Dir: dir, Native: true})
 	testkit.Check(tb, err)
 	return &Server{Dir: dir, engine: server}
 }
@@ -118,7 +118,7 @@ func (s *Server) Database(tb testing.TB) *Database {
 	s.sql(tb, "system", "CREATE DATABASE "+name)
 	return &Database{
 		Name: name, Server: s,
-		DSN: s.engine.WriterDSN(name), HTTPDSN: s.engine.WriterHTTPDSN(name), ReadOnlyDSN: s.engine.ReaderDSN(name),
+		DSN: s.engine.NativeDSN(name), HTTPDSN: s.engine.WriterDSN(name), ReadOnlyDSN: s.engine.ReaderDSN(name),
 	}
 }
 
@@ -131,7 +131,7 @@ func (d *Database) SQL(tb testing.TB, statement string) string {
 func (s *Server) sql(tb testing.TB, database, statement string) string {
 	tb.Helper()
 	client := http.Client{Transport: &http.Transport{DisableKeepAlives: true}}
-	response, err := client.Post(s.engine.WriterHTTPDSN("")+"?database="+database, "text/plain", strings.NewReader(statement))
+	response, err := client.Post(s.engine.WriterDSN("")+"?database="+database, "text/plain", strings.NewReader(statement))
 	testkit.Check(tb, err)
 	defer response.Body.Close()
 	result, err := io.ReadAll(response.Body)

@@ -1,0 +1,96 @@
+package worker
+
+import (
+	"context"
+	"log/slog"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/driftline-dev/driftline/pipeline"
+	"github.com/driftline-dev/driftline/sinks/clickhouse"
+	"github.com/driftline-dev/driftline/sources/dirstore"
+	"github.com/driftline-dev/driftline/sources/events"
+	"github.com/driftline-dev/driftline/sources/sqsrelay"
+)
+
+// work runs the pipeline and all that feeds it, until ctx ends or one of them fails.
+func (w *Worker) work(ctx context.Context) error {
+	stopObserving, err := w.queue.ObserveLag()
+	if err != nil {
+		return err
+	}
+	defer stopObserving()
+
+	processor := pipeline.NewProcessor(w.store, pipeline.ProcessorOptions{
+		Layout: w.services.Layout, Stages: w.stages,
+		MemoryBudget: int64(w.flags.MemoryBudget), ObjectTimeout: w.flags.ObjectTimeout,
+	})
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return w.consume(ctx, processor) })
+	w.feed(ctx, group, processor)
+	group.Go(func() error {
+		w.route()
+		slog.InfoContext(ctx, "ready", "url", w.URL(), "rules_hash", w.stages.Rules.Hash())
+		if w.OnReady == nil {
+			return nil
+		}
+		return w.OnReady(ctx)
+	})
+	return group.Wait()
+}
+
+// consume stores rows and keeps history in step. History stops last, so that it takes in the drained rows.
+func (w *Worker) consume(ctx context.Context, processor *pipeline.Processor) error {
+	history := clickhouse.NewRefresher(w.database, clickhouse.RefresherOptions{})
+	historyCtx, stopHistory := context.WithCancel(context.WithoutCancel(ctx))
+	var running sync.WaitGroup
+	running.Go(func() { history.Run(historyCtx) })
+	defer running.Wait()
+	defer stopHistory()
+
+	return (&pipeline.Worker{
+		Queue: w.queue, Processor: processor, Sink: w.database, Catalog: w.database,
+		Concurrency: w.flags.Concurrency, BatchRows: w.flags.BatchRows, BatchAge: w.flags.BatchAge, DrainTimeout: w.flags.DrainTimeout,
+		AfterBatch: func(_ context.Context, rows []pipeline.Entry) {
+			workspaces := make([]string, len(rows))
+			for i, row := range rows {
+				workspaces[i] = row.Workspace
+			}
+			history.Touch(workspaces)
+		},
+	}).Run(ctx)
+}
+
+// feed starts everything that tells the queue of objects.
+func (w *Worker) feed(ctx context.Context, group *errgroup.Group, processor *pipeline.Processor) {
+	decoder := events.NewDecoder(w.services.Named.Store)
+	group.Go(func() error { return w.queue.RelayEvents(ctx, decoder.Decode) })
+
+	sweep := func(ctx context.Context) error { return w.sweep(ctx, processor) }
+	if interval := w.flags.sweepInterval(w.services.Named.Store); interval > 0 {
+		group.Go(func() error { return w.queue.Every(ctx, "sweep", interval, sweep) })
+	}
+	if folder, ok := w.store.(*dirstore.Store); ok {
+		group.Go(func() error { return folder.Watch(ctx, w.queue, sweep) })
+	}
+	if w.flags.SQSQueue != "" {
+		group.Go(func() error {
+			relay, err := sqsrelay.Open(ctx, w.flags.SQSQueue, decoder, w.queue)
+			if err == nil {
+				relay.Run(ctx, slog.Default())
+			}
+			return err
+		})
+	}
+}
+
+// sweep takes retention from the table, where any worker may have set it.
+func (w *Worker) sweep(ctx context.Context, processor *pipeline.Processor) error {
+	retention, err := w.database.Retention(ctx)
+	if err != nil {
+		return err
+	}
+	sweeper := pipeline.Sweeper{Processor: processor, Catalog: w.database, Publisher: w.queue.Publisher(pipeline.LaneSweep), Retention: retention}
+	return sweeper.Sweep(ctx)
+}
