@@ -11,6 +11,7 @@ import (
 	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/driftline-dev/driftline/internal/corpus"
 	"github.com/driftline-dev/driftline/rules"
 )
 
@@ -73,6 +74,7 @@ var otherMistakes = []mistake{
 	{"redact:\n- name: a\n  attrs: [**.license]", 3, "not valid YAML: did not find expected alphabetic or numeric character; put quotes"},
 	{"redact:\n- name: a\n  attrs: [rule[0].port]", 3, "not valid YAML: did not find expected ',' or ']'; put quotes"},
 	{"ignore:\n- name: a\n  type: *_bucket", 3, "not valid YAML: unknown anchor '_bucket' referenced; put quotes"},
+	{"reconciliation:\n  mode:\u00a0declarative\n  ignoreDrift: []", 2, "a no-break space follows the colon"},
 	{"ignore: []\n---\nredact: []", 2, "a second YAML document"},
 }
 
@@ -131,7 +133,7 @@ func TestHashIgnoresLayout(t *testing.T) {
 			"ignore: [{name: a, type: b, attrs: [c, d], until: 2027-06-01}]",
 			`{"ignore": [{"attrs": ["d", "c", "d"], "type": ["b"], "name": "a", "reason": "why", "until": "2027-06-01T02:00:00+02:00"}]}`,
 			"---\nx-base: &base {type: b, name: z, until: 2027-06-01}\nx-attrs: &attrs [c, d]\nignore:\n- <<: *base\n  name: a\n  attrs: *attrs\n---\n",
-			"ignore:\n- &self {<<: *self, name: a, type: b, attrs: [c, d], until: 2027-06-01}",
+			"ignore:\n- &self {<<: *self, name: a, type: b, attrs: [c, d], until: 2027-06-01T02:00:00+0200}",
 		},
 		{"reconciliation: {ignoreDrift: [a, b]}", "codegenRules: {reconciliation: {ignoreDrift: b}}\nreconciliation: {ignoreDrift: a}"},
 		{"redact: [{attrs: a}, {attrs: b}]", "redact: [{name: n, attrs: b}, {attrs: a}]"},
@@ -179,4 +181,12 @@ func FuzzParse(f *testing.F) {
 			t.Errorf("no line in %q", err)
 		}
 	})
+}
+
+func TestTheManualsExampleIsValid(t *testing.T) {
+	_, page, _ := strings.Cut(string(corpus.Read(t, "../docs/rules.md")), "```yaml\n")
+	example, _, _ := strings.Cut(page, "```")
+	if set := parsed(t, example); len(set.Routes()) == 0 || set.Hash() == rules.Default().Hash() {
+		t.Errorf("the example has no effect:\n%s", example)
+	}
 }

@@ -68,6 +68,10 @@ func (p *parser) syntaxMistake(text string, err error) {
 		p.mistake(line, "this line is indented with a no-break space, as text copied from a web page can be; YAML needs plain spaces")
 		return
 	}
+	if line := lineWhere(text, func(line string) bool { return strings.Contains(line, ":\u00a0") }); line > 0 {
+		p.mistake(line, "a no-break space follows the colon, as in text copied from a web page; YAML needs a plain space")
+		return
+	}
 	line, message := 0, strings.TrimPrefix(err.Error(), "yaml: ")
 	if found := regexp.MustCompile(`^line (\d+): (.*)`).FindStringSubmatch(message); found != nil {
 		line, _ = strconv.Atoi(found[1])

@@ -2,6 +2,7 @@
 package check
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"io"
@@ -14,6 +15,7 @@ import (
 	"github.com/driftline-dev/driftline/drift"
 	"github.com/driftline-dev/driftline/internal/render"
 	"github.com/driftline-dev/driftline/pipeline"
+	"github.com/driftline-dev/driftline/recon/topology"
 	"github.com/driftline-dev/driftline/stages"
 )
 
@@ -40,23 +42,24 @@ func (c *Checker) Run(ctx context.Context, paths []string, printer *render.Print
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	var skipped []string
-	checked := map[string]bool{}
-	var folders []string
-	for pending := range c.start(ctx, expand(paths)) {
+	// barren holds the folders in which nothing has been checked yet.
+	barren := map[string]bool{}
+	files := expand(paths)
+	for _, f := range files {
+		barren[f.folder] = f.folder != ""
+	}
+	for pending := range c.start(ctx, files) {
 		var r result
 		select {
 		case r = <-pending:
 		case <-ctx.Done():
 			return context.Cause(ctx)
 		}
-		if _, known := checked[r.folder]; !known && r.folder != "" {
-			checked[r.folder], folders = false, append(folders, r.folder)
-		}
 		if r.err == nil && r.optional() && r.scan.Kind == drift.KindUnknown {
 			skipped = append(skipped, r.path)
 			continue
 		}
-		checked[r.folder] = true
+		barren[r.folder] = false
 		if r.err != nil {
 			c.unread(printer, r.file, r.err)
 		} else if err := printer.Print(&r.scan); err != nil {
@@ -64,9 +67,9 @@ func (c *Checker) Run(ctx context.Context, paths []string, printer *render.Print
 		}
 	}
 	c.noteSkipped(skipped)
-	for _, folder := range folders {
-		if !checked[folder] {
-			c.unread(printer, file{path: folder}, errNothingToCheck)
+	for _, path := range paths {
+		if barren[path] {
+			c.unread(printer, file{path: path}, errNothingToCheck)
 		}
 	}
 	return context.Cause(ctx)
@@ -108,7 +111,16 @@ func (c *Checker) judge(path string) (drift.Scan, error) {
 	}
 	defer body.Close()
 	in.Body = body
-	if info, err := body.Stat(); err == nil && info.Mode().IsRegular() {
+	switch info, err := body.Stat(); {
+	case err != nil:
+		return drift.Scan{}, err
+	case info.IsDir():
+		packed, err := topology.Pack(path, "")
+		if err != nil {
+			return drift.Scan{}, err
+		}
+		in.Body = bytes.NewReader(packed)
+	case info.Mode().IsRegular():
 		in.ModifiedAt = info.ModTime()
 		in.ScanID = scanID(path, info.Size(), in.ModifiedAt)
 	}

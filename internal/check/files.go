@@ -16,16 +16,18 @@ const Stdin = "-"
 // file is one thing to check, or the reason why a path gave none.
 type file struct {
 	path string
-	// folder is the argument under which the file was found, or empty when it was named itself.
+	// folder is the argument under which the file was found, if any.
 	folder string
-	err    error
+	// named says that it is an argument, whether or not it is in a folder that is one too.
+	named bool
+	err   error
 }
 
 // expand replaces each folder by the files under it, and drops repeats.
 func expand(paths []string) []file {
 	var files []file
 	for _, path := range paths {
-		if info, err := os.Stat(path); path != Stdin && err == nil && info.IsDir() {
+		if info, err := os.Stat(path); path != Stdin && err == nil && info.IsDir() && !isImportedTree(path) {
 			files = append(files, walk(path)...)
 		} else {
 			files = append(files, file{path: path})
@@ -40,13 +42,17 @@ func expand(paths []string) []file {
 	for _, f := range files {
 		if clean := filepath.Clean(f.path); !seen[clean] {
 			seen[clean] = true
-			if named[clean] {
-				f.folder = ""
-			}
+			f.named = named[clean]
 			unique = append(unique, f)
 		}
 	}
 	return unique
+}
+
+// isImportedTree reports whether path is .topology-actual/ENV, whose many files are one snapshot.
+func isImportedTree(path string) bool {
+	absolute, _ := filepath.Abs(path)
+	return filepath.Base(filepath.Dir(absolute)) == ".topology-actual"
 }
 
 // walk lists a folder's files, but for hidden ones such as those in .terraform and .git.
@@ -87,9 +93,9 @@ func isFile(path string, entry fs.DirEntry) bool {
 func (f file) optional() bool {
 	name := strings.ToLower(f.path)
 	if strings.HasSuffix(name, ".tf.json") || strings.HasSuffix(name, ".tofu.json") || strings.HasSuffix(name, ".tfvars.json") {
-		return f.folder != ""
+		return !f.named
 	}
-	return f.folder != "" && !slices.Contains([]string{".json", ".tfstate", ".gz", ".zst"}, filepath.Ext(name))
+	return !f.named && !slices.Contains([]string{".json", ".tfstate", ".gz", ".zst"}, filepath.Ext(name))
 }
 
 // failure words an error as "path: what is wrong".
