@@ -37,7 +37,10 @@ func TestGeneratedCodeWorks(t *testing.T) {
 		for _, mode := range []string{modeDeclarative, modeImperative} {
 			add(target+mode, configFor(target, mode), "testdata/widgets.yaml")
 		}
-		add("hostile"+target, strings.Replace(configFor(target, modeImperative), "region", `"*"`, 1), hostile)
+	}
+	// Between them these use every template that takes text from the spec.
+	for target, mode := range map[string]string{targetTerraform: modeDeclarative, targetPulumi: modeImperative} {
+		add("hostile"+target, strings.Replace(configFor(target, mode), "region", `"*"`, 1), hostile)
 	}
 	add("shapes", configFor(targetTerraform, modeDeclarative), "testdata/shapes/schema.yaml")
 	add("nodiff", strings.Replace(configFor(targetPulumi, modeDeclarative), "true", "false", 1), "testdata/widgets.yaml")

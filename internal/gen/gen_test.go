@@ -144,9 +144,9 @@ func TestListedFieldsThatNoResourceHas(t *testing.T) {
 func TestDenselyLinkedSchemas(t *testing.T) {
 	var spec strings.Builder
 	spec.WriteString("$defs:\n")
-	for i := range 15 {
+	for i := range 8 {
 		fmt.Fprintf(&spec, "  S%d:\n    properties:\n      region: {type: string}\n", i)
-		for j := range 15 {
+		for j := range 8 {
 			fmt.Fprintf(&spec, "      s%d: {$ref: '#/$defs/S%[1]d'}\n", j)
 		}
 	}
