@@ -82,7 +82,8 @@ func (w *watchedReader) Read(p []byte) (int, error) {
 		return 0, errSourceFailed
 	}
 	n, err := w.src.Read(p)
-	if err != nil && err != io.EOF { //nolint:errorlint // An error that only wraps EOF is a dropped connection.
+	// An error that only wraps EOF is a dropped connection.
+	if err != nil && err != io.EOF {
 		w.err = err
 		return n, errSourceFailed
 	}
