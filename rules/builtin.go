@@ -36,5 +36,15 @@ func isNullVsEmpty(leaf *tree.Pair) bool {
 			return false
 		}
 	}
-	return leaf.Before.IsEmpty() && leaf.After.IsEmpty()
+	return isBlank(leaf.Before) && isBlank(leaf.After)
+}
+
+// isBlank also takes an object with nothing set in it, as `timeouts` often is, for empty.
+func isBlank(n *tree.Node) bool {
+	for child := range n.Children() {
+		if child.Kind() != tree.Null {
+			return false
+		}
+	}
+	return n.IsEmpty() || n.Kind() == tree.Object
 }

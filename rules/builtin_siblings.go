@@ -1,7 +1,6 @@
 package rules
 
 import (
-	"bytes"
 	"strconv"
 	"strings"
 
@@ -21,7 +20,7 @@ type Siblings struct {
 
 type unreadSibling struct {
 	mirrors []*mirror
-	raw     *[]byte // behind a pointer, so that no fmt verb prints it
+	raw     *string // behind a pointer, so that no fmt verb prints it
 	former  bool
 }
 
@@ -53,7 +52,7 @@ func (s *Siblings) add(resourceType, attributes []byte, former bool) {
 	if mirrors == nil || len(attributes) > maxUnreadBytes {
 		return
 	}
-	raw := bytes.Clone(attributes)
+	raw := string(attributes)
 	s.unread = append(s.unread, unreadSibling{mirrors, &raw, former})
 	if s.unreadBytes += len(raw); s.unreadBytes > maxUnreadBytes {
 		s.read()
@@ -65,7 +64,7 @@ func (s *Siblings) read() {
 		s.claims = map[claim]int{}
 	}
 	for _, u := range s.unread {
-		sibling := tree.Parse(*u.raw)
+		sibling := tree.Parse([]byte(*u.raw))
 		for _, m := range u.mirrors {
 			for link := range sibling.Get(m.link).Items() {
 				if !link.IsEmpty() {

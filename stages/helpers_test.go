@@ -124,3 +124,19 @@ func assertAttrs(t *testing.T, f drift.Finding, want ...string) {
 		t.Errorf("attributes:\n  %s\nwant:\n  %s", strings.Join(got, "\n  "), strings.Join(want, "\n  "))
 	}
 }
+
+// judged calls the five stages one by one, and stops short of the row.
+func judged(t fataler, content string) (*document, []*finding) {
+	t.Helper()
+	doc, err := parse(strings.NewReader(content), Limits{}.withDefaults())
+	if err != nil {
+		t.Fatalf("parse: %v", err)
+	}
+	set := rules.Default()
+	scope := set.For("", uploadTime)
+	redact(doc, scope)
+	bound(doc)
+	findings := match(doc)
+	classify(findings, &doc.siblings, set, scope)
+	return doc, findings
+}

@@ -103,8 +103,8 @@ func joinLeaves(f *finding, refreshOnly bool) []attr {
 			continue
 		}
 		a := attr{pending: l, actual: l.before, desired: l.after, clipped: l.clipped}
-		if partner, above := outsideLeaves.find(l.at, pending.actual()); partner == nil && above == nil {
-			a.recorded = l.before
+		if !outsideLeaves.overlaps(l.at, pending.actual()) {
+			a.recorded = l.before // nothing changed here outside Terraform
 		}
 		attrs = append(attrs, a)
 	}
@@ -134,6 +134,8 @@ func (a *attr) join(l *leaf) {
 type leafIndex struct {
 	all  []*leaf
 	byID map[uint64]*leaf
+	// trodden holds every place at or above a leaf.
+	trodden map[uint64]bool
 }
 
 // indexLeaves indexes the leaves of c, if there is another half to look them up.
@@ -143,10 +145,13 @@ func indexLeaves(c, other *change) leafIndex {
 	}
 	x := leafIndex{all: c.leaves}
 	if other != nil && len(other.leaves) > 0 {
-		x.byID = make(map[uint64]*leaf, len(c.leaves))
+		x.byID, x.trodden = make(map[uint64]*leaf, len(c.leaves)), map[uint64]bool{}
 		for _, l := range c.leaves {
 			ids := l.at.IDs(c.direction.actual())
 			x.byID[ids[len(ids)-1]] = l
+			for _, id := range ids {
+				x.trodden[id] = true
+			}
 		}
 	}
 	return x
@@ -161,4 +166,13 @@ func (x leafIndex) find(p *tree.Pair, actual tree.Side) (same, above *leaf) {
 		above, same = cmp.Or(above, same), x.byID[id]
 	}
 	return same, above
+}
+
+// overlaps reports whether any leaf lies at, above or below the place of p.
+func (x leafIndex) overlaps(p *tree.Pair, actual tree.Side) bool {
+	if len(x.byID) == 0 {
+		return false
+	}
+	ids := p.IDs(actual)
+	return x.trodden[ids[len(ids)-1]] || slices.ContainsFunc(ids, func(id uint64) bool { return x.byID[id] != nil })
 }

@@ -1,7 +1,6 @@
 package stages
 
 import (
-	"bytes"
 	"slices"
 
 	"github.com/cespare/xxhash/v2"
@@ -20,7 +19,7 @@ type markIndex struct {
 }
 
 func (x *markIndex) add(address, mirror tfplan.Value) {
-	if !bytes.Contains(mirror, []byte("true")) {
+	if !tree.MayHoldTrue(mirror) {
 		return
 	}
 	if x.mirrors == nil {

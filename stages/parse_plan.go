@@ -4,13 +4,10 @@ import (
 	"bytes"
 	"fmt"
 	"slices"
-	"strconv"
 	"time"
 
 	"github.com/driftline-dev/driftline/drift"
-	"github.com/driftline-dev/driftline/internal/tree"
-	"github.com/driftline-dev/driftline/recon"
-	"github.com/driftline-dev/driftline/rules"
+	"github.com/driftline-dev/driftline/internal/jsonscan"
 	"github.com/driftline-dev/driftline/tfplan"
 )
 
@@ -87,6 +84,16 @@ func (r *planReader) finish(plan *tfplan.Document) {
 		scan.Status = drift.StatusErrored
 		scan.Reason = "the plan failed, so it lists only some of the changes; fix the error that `plan` printed and plan again"
 	}
+	for _, section := range []string{"resource_changes", "resource_drift"} {
+		if kind := plan.Member(section); kind != jsonscan.Absent && kind != jsonscan.Null && kind != jsonscan.Array {
+			r.doc.doubt = "`" + section + "` is not a list, so it was not read; upload the output of `terraform show -json PLANFILE` unchanged"
+			scan.Coverage = drift.CoveragePartial
+		}
+	}
+	r.compareEntries()
+}
+
+func (r *planReader) compareEntries() {
 	unnamed := 0
 	for i, entry := range r.entries {
 		c := changeOf(entry, r.marks.of(entry.Address))
@@ -96,12 +103,13 @@ func (r *planReader) finish(plan *tfplan.Document) {
 			unnamed++
 		}
 		// A move, or a new mark, is listed as an outside update in which nothing differs.
-		if c.direction == pending || len(c.leaves) > 0 || !isUpdate(c.actions) {
+		if c.direction == pending || len(c.leaves) > 0 || c.unexplained || !isUpdate(c.actions) {
+			learnOneSided(&r.doc.known, c.leaves)
 			r.doc.changes = append(r.doc.changes, c)
 		}
 	}
 	if unnamed > 0 {
-		scan.Warnings = append(scan.Warnings, fmt.Sprintf("entries that name no action are listed with the action `unknown`: %d", unnamed))
+		r.doc.scan.Warnings = append(r.doc.scan.Warnings, fmt.Sprintf("entries that name no action are listed with the action `unknown`: %d", unnamed))
 	}
 }
 
@@ -130,86 +138,4 @@ func isUpdate(actions []string) bool { return len(actions) == 1 && actions[0] ==
 
 func isReplacement(actions []string) bool {
 	return len(actions) > 1 && slices.Contains(actions, "create")
-}
-
-// changeOf compares the two sides of an entry, under the marks that the whole plan has for its resource.
-func changeOf(entry *tfplan.Change, mirrors []*tree.Node) *change {
-	before, after := tree.Parse(entry.Before), tree.Parse(entry.After)
-	after.SetUnknown(tree.ParseMirror(entry.AfterUnknown))
-	for _, mirror := range mirrors {
-		for _, side := range []*tree.Node{before, after} {
-			side.Mark(mirror)
-			side.Get("tags_all").Mark(mirror.Get("tags")) // the provider copies tags without their marks
-		}
-	}
-	c := &change{
-		original: resource{
-			address: entry.Address.Text(), deposed: entry.Deposed.Text(), previousAddress: entry.PreviousAddress.Text(),
-			typeName: entry.Type.Text(), provider: entry.Provider.Text(), module: entry.ModuleAddress.Text(),
-		},
-		direction:  directionOf(entry),
-		actions:    entry.ActionList(),
-		id:         idOf(before, after),
-		unmirrored: entry.BeforeSensitive.IsNull() && entry.AfterSensitive.IsNull(),
-	}
-	switch {
-	case after.Kind() == tree.Null:
-	case before.Kind() == tree.Null:
-		// All of a new resource is new. What a reader must not miss is what it opens.
-		root := &tree.Pair{After: after}
-		for _, attr := range rules.OpenAttributes(c.original.typeName, after) {
-			c.leaves = append(c.leaves, leavesOf(root.Diff(nil, attr))...)
-		}
-	default:
-		c.leaves = leavesOf(tree.Diff(before, after))
-		flagForced(c.leaves, tree.Parse(entry.ReplacePaths), before, after)
-		if isReplacement(c.actions) {
-			c.leaves = slices.DeleteFunc(c.leaves, isUnsetAgain)
-		}
-	}
-	return c
-}
-
-// isUnsetAgain reports whether a replacement only starts an empty attribute afresh.
-func isUnsetAgain(l *leaf) bool {
-	return !l.forcesReplacement && l.at.Before != nil && l.at.Before.IsEmpty() && (l.at.After.IsEmpty() || l.at.After.Kind() == tree.Unknown)
-}
-
-// flagForced flags the leaves at, below or above any of `replace_paths`.
-func flagForced(leaves []*leaf, replacePaths, before, after *tree.Node) {
-	if replacePaths.Len() == 0 {
-		return
-	}
-	forcing, above := map[*tree.Node]bool{}, map[*tree.Node]bool{}
-	for steps := range replacePaths.Children() {
-		if path := pathOf(steps); len(path) > 0 {
-			place := tree.Along(before, after, path)
-			forcing[place.Before], forcing[place.After] = true, true
-			for p := place.Parent; p != nil; p = p.Parent {
-				above[p.Before], above[p.After] = true, true
-			}
-		}
-	}
-	delete(forcing, nil)
-	delete(above, nil)
-	for _, l := range leaves {
-		l.forcesReplacement = above[l.at.Before] || above[l.at.After]
-		for p := l.at; p != nil && !l.forcesReplacement; p = p.Parent {
-			l.forcesReplacement = forcing[p.Before] || forcing[p.After]
-		}
-	}
-}
-
-// pathOf reads a path as far as its steps are keys and positions: one into a set is the element itself.
-func pathOf(steps *tree.Node) (path recon.Path) {
-	for step := range steps.Items() {
-		if step.Kind() == tree.String {
-			path = path.Field(step.Reveal())
-		} else if index, err := strconv.Atoi(step.Reveal()); err == nil {
-			path = path.Element(index)
-		} else {
-			break
-		}
-	}
-	return path
 }

@@ -26,7 +26,9 @@ func redact(doc *document, scope *rules.Scope) {
 type redactor struct {
 	known *secrets.Known
 	scope *rules.Scope
-	hints map[string]secrets.Hint // by name
+	// hints and keys cache what is known of names, which repeat from resource to resource.
+	hints map[string]secrets.Hint
+	keys  map[string]string
 
 	// The change at hand, and what is known of the places above its leaves.
 	change *change
@@ -153,17 +155,31 @@ func (r *redactor) locate(p *tree.Pair) place {
 		here.context = here.context.or(r.enter(above.context, other))
 	}
 	step := n.Step()
-	if p.Parent.Parent == nil {
-		step.Name = (*secrets.Known)(nil).Scrub(step.Name) // as with the names in an address
-	} else {
-		step.Name = r.known.Scrub(step.Name)
+	// A resource's own attribute names are code, as the names in an address are.
+	if !step.IsIndex && (p.Parent.Parent != nil || !isSchemaName(step.Name)) {
+		step.Name, _ = clip(r.scrubKey(step.Name), 0)
 	}
-	step.Name, _ = clip(step.Name, 0)
 	here.shownPath = append(slices.Clip(above.shownPath), step)
 	if here.sealed {
 		here.seal = p
 	}
 	return here
+}
+
+func isSchemaName(name string) bool {
+	return len(name) < maxValueLength && !strings.ContainsFunc(name, func(c rune) bool { return c != '_' && (c < 'a' || c > 'z') })
+}
+
+func (r *redactor) scrubKey(key string) string {
+	scrubbed, cached := r.keys[key]
+	if !cached {
+		scrubbed = r.known.Scrub(key)
+		if r.keys == nil {
+			r.keys = map[string]string{}
+		}
+		r.keys[key] = scrubbed
+	}
+	return scrubbed
 }
 
 // sealsDocument reports whether n is a string that must be masked whole, though it holds JSON.

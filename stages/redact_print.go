@@ -84,7 +84,7 @@ func (p *printer) appendJSON(dst []byte, n *tree.Node, c context) []byte {
 			dst = append(dst, ',')
 		}
 		if n.Kind() == tree.Object {
-			key := p.known.Scrub(child.Key())
+			key := p.scrubKey(child.Key())
 			p.masked = p.masked || key != child.Key()
 			dst = append(appendQuoted(dst, key), ':')
 		}

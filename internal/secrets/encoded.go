@@ -1,7 +1,6 @@
 package secrets
 
 import (
-	"encoding/base64"
 	"strings"
 	"unicode/utf8"
 )
@@ -13,43 +12,84 @@ const (
 	minEncoded = minKnown * 4 / 3
 )
 
-func isBase64Byte(c byte) bool {
-	return isAlphanumeric(c) || c == '+' || c == '/' || c == '-' || c == '_' || c == '\n' || c == '\r'
+// sextet returns the value of a byte in either base64 alphabet, or -1.
+func sextet(c byte) int {
+	switch {
+	case isLower(c):
+		return int(c-'a') + 26
+	case isUpper(c):
+		return int(c - 'A')
+	case isDigit(c):
+		return int(c-'0') + 52
+	case c == '+' || c == '-':
+		return 62
+	case c == '/' || c == '_':
+		return 63
+	}
+	return -1
 }
 
-var toStandardAlphabet = strings.NewReplacer("-", "+", "_", "/", "\n", "", "\r", "")
-
-// findEncoded reports each run of base64 whose content holds a secret.
+// findEncoded reports each run of base64, in one line or several, whose content holds a secret.
 func (k *Known) findEncoded(text string, layers int, found reporter) bool {
 	for at := 0; layers > 0 && at < len(text); at++ {
-		at = skip(text, at, func(c byte) bool { return !isAlphanumeric(c) })
-		end := skip(text, at, isBase64Byte)
-		if run := text[at:end]; len(run) >= minEncoded && strings.ToLower(run) != run && k.encodes(run, layers) && !found(at, end) {
-			return false
+		end := skip(text, at, func(c byte) bool { return sextet(c) >= 0 || c == '\n' || c == '\r' })
+		// Encoded text practically always has a capital in it, and most names have none.
+		run := text[at:end]
+		if len(run) >= minEncoded && skip(run, 0, func(c byte) bool { return !isUpper(c) }) < len(run) && k.encodes(run, layers) {
+			if !found(end-len(strings.TrimLeft(run, "\r\n")), at+len(strings.TrimRight(run, "\r\n"))) {
+				return false
+			}
 		}
 		at = end
 	}
 	return true
 }
 
-// encodes tries each of the four alignments, since the run may begin with text that is not part of the encoding.
+// encodes tries each of the four alignments, since a run may begin with text that is not part of the encoding.
 func (k *Known) encodes(run string, layers int) bool {
-	run = toStandardAlphabet.Replace(run)
+	var small [128]byte
+	decoded := small[:0]
 	for offset := range 4 {
-		part := run[min(offset, len(run)):]
-		if len(part)%4 == 1 {
-			part = part[:len(part)-1]
-		}
-		decoded, _ := base64.RawStdEncoding.DecodeString(part) // every byte is in the alphabet
-		content := string(decoded)
-		if !k.find(content, stop) {
-			return true
-		}
-		// Only text is judged by its look: noise resembles anything, given enough of it.
-		if utf8.ValidString(content) && (!findTokens(content, stop) || !findAssignments(content, stop) ||
-			!findURLCredentials(content, stop) || !k.findEncoded(content, layers-1, stop)) {
-			return true
+		decoded = appendDecoded(decoded[:0], run[offset:])
+		for rest := decoded; len(rest) >= minKnown; {
+			// Only stretches of text are searched: noise resembles anything, given enough of it.
+			length := textLength(rest)
+			if length >= minKnown && k.holdsDecoded(string(rest[:length]), layers) {
+				return true
+			}
+			rest = rest[min(length+1, len(rest)):]
 		}
 	}
 	return false
+}
+
+func (k *Known) holdsDecoded(text string, layers int) bool {
+	return !k.findPlain(text, stop) || !findURLCredentials(text, stop) || !k.findEncoded(text, layers-1, stop)
+}
+
+// appendDecoded differs from encoding/base64 in taking both alphabets at once, and a run cut anywhere.
+func appendDecoded(dst []byte, run string) []byte {
+	bits, count := 0, 0
+	for i := range len(run) {
+		if value := sextet(run[i]); value >= 0 {
+			bits, count = bits<<6|value, count+6
+		}
+		if count >= 8 {
+			count -= 8
+			dst = append(dst, byte(bits>>count))
+		}
+	}
+	return dst
+}
+
+// textLength returns the length of the UTF-8 that data begins with, up to any control byte but white space.
+func textLength(data []byte) (length int) {
+	for length < len(data) {
+		r, size := utf8.DecodeRune(data[length:])
+		if r == utf8.RuneError && size == 1 || r < ' ' && r != '\n' && r != '\r' && r != '\t' {
+			break
+		}
+		length += size
+	}
+	return length
 }

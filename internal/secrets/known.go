@@ -28,8 +28,11 @@ const (
 // Known is the set of values that a document marks as secret. The zero value and nil
 // are empty. A set belongs to one goroutine, though many may [Known.Merge] from it.
 type Known struct {
-	values *valueSet // behind a pointer, so that no fmt verb prints it
+	values *veiled
 }
+
+// veiled adds a second pointer: where fmt bypasses Format, a wrong verb makes it follow the first.
+type veiled struct{ *valueSet }
 
 type valueSet struct {
 	// whole is true for a value that was not cut to maxKnown.
@@ -48,7 +51,7 @@ func (k *Known) Add(value []byte) bool {
 		return false
 	}
 	if k.values == nil {
-		k.values = &valueSet{whole: map[string]bool{}}
+		k.values = &veiled{&valueSet{whole: map[string]bool{}}}
 	}
 	if _, seen := k.values.whole[string(head)]; seen {
 		return false
@@ -67,7 +70,7 @@ func (k *Known) Merge(other *Known) {
 	if !k.isEmpty() {
 		maps.Copy(merged, k.values.whole)
 	}
-	k.values = &valueSet{whole: merged}
+	k.values = &veiled{&valueSet{whole: merged}}
 }
 
 func (k *Known) isEmpty() bool { return k == nil || k.values == nil }

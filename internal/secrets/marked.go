@@ -16,11 +16,17 @@ func (k *Known) AddMarked(marked jsonscan.Value) {
 			k.addNamedParts(tree.Parse(marked))
 		}
 	case jsonscan.Array, jsonscan.Object:
-		tree.Parse(marked).Walk(func(n *tree.Node) {
-			k.Add([]byte(n.Reveal()))
-			k.addNamedParts(n)
-		})
+		k.AddTree(tree.Parse(marked))
 	}
+}
+
+// AddTree is [Known.AddMarked] for a value that is already parsed.
+func (k *Known) AddTree(marked *tree.Node) {
+	marked.Walk(func(n *tree.Node) {
+		text := n.Reveal()
+		k.Add([]byte(text[:min(len(text), maxKnown+1)]))
+		k.addNamedParts(n)
+	})
 }
 
 // addNamedParts adds the members with a secret's name from a string that holds JSON, since

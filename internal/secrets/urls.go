@@ -98,7 +98,7 @@ func findBareCredentials(text string, found reporter) bool {
 		}
 		start := skipBack(text, at, maxUserinfo, func(c byte) bool { return isURLByte(c) && c != '=' && c != '\'' })
 		user, password, _ := strings.Cut(text[start:at], ":")
-		if password == "" || user == "" || skip(user, 0, isWordByte) < len(user) || strings.HasPrefix(password, "//") {
+		if password == "" || user == "" || skip(user, 0, isWordByte) < len(user) || strings.Contains(text[start:at], "://") {
 			continue
 		}
 		// An address such as user:kim@example.com has the same form, so more must follow the host.

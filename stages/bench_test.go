@@ -1,0 +1,97 @@
+package stages
+
+import (
+	"bytes"
+	"compress/gzip"
+	"fmt"
+	"io"
+	"strings"
+	"testing"
+
+	"github.com/driftline-dev/driftline/drift"
+	"github.com/driftline-dev/driftline/internal/corpus"
+)
+
+func benchmarkRun(b *testing.B, content []byte) {
+	b.SetBytes(int64(len(content)))
+	b.ReportAllocs()
+	for b.Loop() {
+		scan, err := Run(Input{Body: bytes.NewReader(content)}, Config{})
+		if err != nil || scan.Status != drift.StatusDrifted {
+			b.Fatalf("status %s: %s %v", scan.Status, scan.Reason, err)
+		}
+	}
+}
+
+func BenchmarkRun(b *testing.B) {
+	unpacked, err := gzip.NewReader(bytes.NewReader(corpus.Read(b, corpus.Local(b, "bench", "big.json.gz"))))
+	if err != nil {
+		b.Fatal(err)
+	}
+	big, err := io.ReadAll(unpacked)
+	if err != nil {
+		b.Fatal(err)
+	}
+	b.Run("typical", func(b *testing.B) { benchmarkRun(b, corpus.Read(b, corpus.Local(b, "bench", "typical.json"))) })
+	b.Run("big", func(b *testing.B) { benchmarkRun(b, big) })
+}
+
+// BenchmarkGrowth runs each hard shape at two sizes, ten times apart. Linear time shows as equal MB/s.
+func BenchmarkGrowth(b *testing.B) {
+	for _, shape := range []struct {
+		name string
+		size int
+		plan func(n int) string
+	}{
+		{"resources", 50_000, everyResourceChanges},
+		{"attribute", 50 << 20, oneHugeAttribute},
+		{"list", 100_000, oneLongList},
+		{"secrets", 50_000, manySecrets},
+	} {
+		for _, n := range []int{shape.size / 10, shape.size} {
+			b.Run(fmt.Sprintf("%s/%d", shape.name, n), func(b *testing.B) { benchmarkRun(b, []byte(shape.plan(n))) })
+		}
+	}
+}
+
+func everyResourceChanges(n int) string {
+	var p plan
+	for i := range n {
+		queue := func(delay int) string {
+			return fmt.Sprintf(`{"arn":"arn:aws:sqs:eu-west-1:111111111111:q%d","delay_seconds":%d,"name":"q%d","tags":{"Team":"data"}}`, i, delay, i)
+		}
+		address := fmt.Sprintf("aws_sqs_queue.q[%d]", i)
+		p.drift = append(p.drift, entry{address: address, before: queue(0), after: queue(5)})
+		p.changes = append(p.changes, entry{address: address, before: queue(5), after: queue(0)})
+	}
+	return p.String()
+}
+
+func oneHugeAttribute(size int) string {
+	const line = `Listen on port=8080, see https://example.invalid/Docs\n`
+	body := strings.Repeat(line, size/len(line))
+	return pendingPlan(entry{before: `{"body":"` + body + `a"}`, after: `{"body":"` + body + `b"}`})
+}
+
+// oneLongList reverses a list of rules and changes one in ten.
+func oneLongList(n int) string {
+	before, after := make([]string, n), make([]string, n)
+	for i := range n {
+		const rule = `{"cidr":"10.%d.%d.0/24","id":%d,"port":%d,"protocol":"tcp"}`
+		before[i] = fmt.Sprintf(rule, i/256, i%256, i, 443)
+		after[n-1-i] = fmt.Sprintf(rule, i/256, i%256, i, 443+max(0, i%10-8))
+	}
+	return pendingPlan(entry{before: `{"rule":[` + strings.Join(before, ",") + `]}`, after: `{"rule":[` + strings.Join(after, ",") + `]}`})
+}
+
+// manySecrets marks n values with a common prefix, and changes n texts that begin the same way.
+func manySecrets(n int) string {
+	var p plan
+	for i := range n {
+		holder := unchanged(fmt.Sprintf("random_password.p[%d]", i), fmt.Sprintf(`{"result":"common-prefix-%08d"}`, i))
+		holder.extra = `"after_sensitive":{"result":true}`
+		p.changes = append(p.changes, holder,
+			entry{address: fmt.Sprintf("thing.t[%d]", i), before: `{"note":"common-prefix-none"}`, after: fmt.Sprintf(`{"note":"uses common-prefix-%08d"}`, i)})
+	}
+	return p.String()
+}
