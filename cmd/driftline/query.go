@@ -1,7 +1,40 @@
 package main
 
-import "errors"
+import (
+	"context"
+	"errors"
+	"io"
+	"strings"
 
-type queryCmd struct{}
+	"github.com/driftline-dev/driftline/internal/cli"
+	"github.com/driftline-dev/driftline/internal/services"
+	"github.com/driftline-dev/driftline/internal/table"
+)
 
-func (*queryCmd) Run() error { return errors.New("query is not built yet") }
+type queryCmd struct {
+	SQL    string       `arg:"" name:"sql" help:"One statement, or - to read it from standard input. SHOW TABLES lists what there is."`
+	Format table.Format `enum:"table,json,csv" default:"table" help:"table, json (one object per line) or csv."`
+
+	Services services.Flags `embed:""`
+}
+
+func (c *queryCmd) Run(ctx context.Context, streams cli.Streams) error {
+	if c.SQL == "-" {
+		text, err := io.ReadAll(streams.In)
+		if err != nil {
+			return err
+		}
+		c.SQL = strings.TrimPrefix(string(text), "\ufeff")
+	}
+	attached, err := c.Services.Resolve(ctx)
+	if err != nil {
+		return err
+	}
+	defer attached.Close()
+	db, err := attached.Reader(ctx)
+	if err != nil {
+		return err
+	}
+	out := table.New(streams.Out, c.Format)
+	return errors.Join(db.Query(ctx, c.SQL, out), out.Flush())
+}

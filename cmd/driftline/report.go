@@ -1,7 +1,79 @@
 package main
 
-import "errors"
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
 
-type reportCmd struct{}
+	"github.com/driftline-dev/driftline/internal/cli"
+	"github.com/driftline-dev/driftline/internal/report"
+	"github.com/driftline-dev/driftline/internal/services"
+	"github.com/driftline-dev/driftline/internal/table"
+)
 
-func (*reportCmd) Run() error { return errors.New("report is not built yet") }
+type reportCmd struct {
+	Section string `arg:"" optional:"" default:"overview" enum:"overview,summary,open,oldest,failing,stale,resolve,flapping,spread,noisy,modules,workspaces,episodes" help:"One of the sections above."`
+
+	Workspace []string          `short:"w" sep:"none" placeholder:"GLOB" help:"Only these workspaces, such as 'prod/**'. Repeatable."`
+	Label     map[string]string `short:"l" mapsep:"none" placeholder:"K=V" help:"Only workspaces whose last scan has this label. Repeatable."`
+	Since     string            `placeholder:"TIME" help:"Start of the period: an age such as 12h or 30d, a date, or an RFC 3339 time."`
+	Until     string            `placeholder:"TIME" help:"End of the period, which is left out."`
+	By        string            `placeholder:"LABEL" help:"Group the time to resolve by this label instead of by severity."`
+	Limit     *uint32           `placeholder:"N" help:"Rows per section; 0 is all. By default tables are cut short, and JSON and CSV are not."`
+	Format    table.Format      `enum:"table,json,csv" default:"table" help:"table, json or csv."`
+
+	Services services.Flags `embed:""`
+}
+
+func (*reportCmd) Help() string {
+	return `With no section, the head of each of the first ten:
+
+	summary     counts of workspaces and open findings
+	open        unresolved findings, the most severe first
+	oldest      unresolved findings, the longest-standing first
+	failing     workspaces whose last scan gave no verdict
+	stale       workspaces that are overdue for a scan
+	resolve     median and p90 time to resolve
+	flapping    resources whose drift keeps coming back
+	spread      attributes that have drifted in many workspaces
+	noisy       attributes that are reported most, each with an ignore rule
+	modules     module versions in use
+	workspaces  every workspace, with its open findings counted
+	episodes    every episode, the newest first`
+}
+
+func (c *reportCmd) Run(ctx context.Context, streams cli.Streams) error {
+	options, err := c.options(time.Now())
+	if err != nil {
+		return err
+	}
+	attached, err := c.Services.Resolve(ctx)
+	if err != nil {
+		return err
+	}
+	defer attached.Close()
+	db, err := attached.Reader(ctx)
+	if err != nil {
+		return err
+	}
+	return report.Print(ctx, db, streams.Out, options)
+}
+
+func (c *reportCmd) options(now time.Time) (o report.Options, err error) {
+	o = report.Options{Section: c.Section, Format: c.Format, ByLabel: c.By, Now: now}
+	o.Filter = report.Filter{Workspaces: c.Workspace, Labels: c.Label, Limit: o.DefaultLimit()}
+	if c.Limit != nil {
+		o.Filter.Limit = int(*c.Limit)
+	}
+	if o.Filter.Since, err = report.ParseTime(c.Since, now); err != nil {
+		return o, fmt.Errorf("--since: %w", err)
+	}
+	if o.Filter.Until, err = report.ParseTime(c.Until, now); err != nil {
+		return o, fmt.Errorf("--until: %w", err)
+	}
+	if c.Until != "" && !o.Filter.Since.Before(o.Filter.Until) {
+		return o, errors.New("--since must be before --until")
+	}
+	return o, nil
+}

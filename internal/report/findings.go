@@ -1,0 +1,79 @@
+package report
+
+import (
+	"context"
+	"time"
+
+	"github.com/driftline-dev/driftline/sinks/clickhouse"
+)
+
+const (
+	severities    = "['info', 'low', 'medium', 'high', 'critical']"
+	severityRank  = "indexOf(" + severities + ", toString(severity))"
+	worstSeverity = "arrayElement(" + severities + ", max(" + severityRank + ")) AS worst"
+)
+
+// Finding is a row of the view `open_findings`, with the paths of its attributes and not their values.
+type Finding struct {
+	Severity    string    `ch:"severity" json:"severity"`
+	Workspace   string    `ch:"workspace" json:"workspace"`
+	Address     string    `ch:"address" json:"address"`
+	Deposed     string    `ch:"deposed" json:"deposed"`
+	Type        string    `ch:"type" json:"type"`
+	Class       string    `ch:"class" json:"class"`
+	Cause       string    `ch:"cause" json:"cause"`
+	Actions     []string  `ch:"actions" json:"actions"`
+	Paths       []string  `ch:"paths" json:"paths"`
+	FirstSeen   time.Time `ch:"first_seen" json:"first_seen"`
+	LastSeen    time.Time `ch:"last_seen" json:"last_seen"`
+	Sightings   uint32    `ch:"sightings" json:"sightings"`
+	Recurrences uint32    `ch:"recurrences" json:"recurrences"`
+	Series      string    `ch:"series" json:"series"`
+	Key         string    `ch:"key" json:"key"`
+	ScanID      string    `ch:"scan_id" json:"scan_id"`
+}
+
+const countedPaths = "arrayMap(a -> a.path, arrayFilter(a -> a.suppressed_by = '', attrs))"
+
+func openFindings(ctx context.Context, db *clickhouse.DB, f Filter, order string) ([]Finding, error) {
+	q := f.query().during("first_seen")
+	return selectRows[Finding](ctx, db, q, `
+		SELECT severity, workspace, address, deposed, type, class, cause, actions, `+countedPaths+` AS paths,
+			first_seen, last_seen, sightings, recurrences, series, key, scan_id
+		FROM open_findings`+q.where()+" ORDER BY "+order+", workspace, address, series, key"+q.limit())
+}
+
+// Open lists unresolved findings, the most severe and then the newest first. The period applies to when they opened.
+func Open(ctx context.Context, db *clickhouse.DB, f Filter) ([]Finding, error) {
+	return openFindings(ctx, db, f, severityRank+" DESC, first_seen DESC")
+}
+
+// Oldest is [Open] with the longest-standing first.
+func Oldest(ctx context.Context, db *clickhouse.DB, f Filter) ([]Finding, error) {
+	return openFindings(ctx, db, f, "first_seen")
+}
+
+// SharedDrift is one attribute of one resource type that has drifted in several workspaces.
+type SharedDrift struct {
+	Type       string    `ch:"type" json:"type"`
+	Path       string    `ch:"path" json:"path"`
+	Workspaces uint64    `ch:"workspaces" json:"workspaces"`
+	Resources  uint64    `ch:"resources" json:"resources"`
+	Severity   string    `ch:"worst" json:"severity"`
+	FirstSeen  time.Time `ch:"earliest" json:"first_seen"`
+	// Examples are the first few of the workspaces.
+	Examples []string `ch:"examples" json:"examples"`
+}
+
+// Spread lists the attributes that are open in more than one workspace, which usually
+// have one cause, the most widespread first. The period applies to when the findings opened.
+func Spread(ctx context.Context, db *clickhouse.DB, f Filter) ([]SharedDrift, error) {
+	// Every attribute of a missing or surplus resource differs, which says nothing about the attribute.
+	q := f.query().and("class = 'divergent'").during("first_seen")
+	return selectRows[SharedDrift](ctx, db, q, `
+		SELECT type, path, uniqExact(workspace) AS workspaces, uniqExact(workspace, key) AS resources,
+			`+worstSeverity+`, min(first_seen) AS earliest, `+exampleWorkspaces+`
+		FROM (SELECT workspace, key, type, severity, first_seen, arrayJoin(`+countedPaths+`) AS path FROM open_findings`+q.where()+`)
+		GROUP BY type, path HAVING workspaces > 1
+		ORDER BY workspaces DESC, resources DESC, type, path`+q.limit())
+}

@@ -1,0 +1,160 @@
+package report
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+)
+
+const globSyntax = `\*?[]{}`
+
+// Exactly returns the glob that matches one workspace, whatever characters its name has.
+func Exactly(workspace string) string {
+	var glob strings.Builder
+	for _, c := range []byte(workspace) {
+		if strings.IndexByte(globSyntax, c) >= 0 {
+			glob.WriteByte('\\')
+		}
+		glob.WriteByte(c)
+	}
+	return glob.String()
+}
+
+// literal undoes [Exactly], for a glob that has no wildcard.
+func literal(glob string) (name string, ok bool) {
+	var text strings.Builder
+	for i := 0; i < len(glob); i++ {
+		if glob[i] == '\\' && i+1 < len(glob) {
+			i++
+		} else if strings.IndexByte(globSyntax, glob[i]) >= 0 {
+			return "", false
+		}
+		text.WriteByte(glob[i])
+	}
+	return text.String(), true
+}
+
+// globRegexp translates a glob, as rules and tokens use them, for ClickHouse, whose expressions are RE2 like Go's.
+func globRegexp(glob string) (string, error) {
+	const maxAlternatives = 256
+	invalid := fmt.Errorf("%q is not a workspace pattern: close each [ and {, or put a backslash before it", glob)
+	if !doublestar.ValidatePattern(glob) {
+		return "", invalid
+	}
+	var alternatives []string
+	for pending := []string{glob}; len(pending) > 0; pending = pending[1:] {
+		if choices := expandBraces(pending[0]); choices != nil {
+			pending = append(pending, choices...)
+		} else {
+			alternatives = append(alternatives, translate(pending[0]))
+		}
+		if len(pending) > maxAlternatives {
+			return "", fmt.Errorf("the workspace pattern %q has more than %d alternatives", glob, maxAlternatives)
+		}
+	}
+	expression := "^(?s:" + strings.Join(alternatives, "|") + ")$"
+	if _, err := regexp.Compile(expression); err != nil {
+		return "", invalid
+	}
+	return expression, nil
+}
+
+// tokenLength measures the escape, class or single byte that a valid glob begins with.
+func tokenLength(glob string) int {
+	switch glob[0] {
+	case '\\':
+		return min(2, len(glob))
+	case '[':
+		for i := 1; i < len(glob); i++ {
+			switch glob[i] {
+			case '\\':
+				i++
+			case ']':
+				return i + 1
+			}
+		}
+	}
+	return 1
+}
+
+// expandBraces returns one glob for each choice of the first {a,b}, or nil when there is none.
+func expandBraces(glob string) []string {
+	var choices []string
+	depth, open, start := 0, 0, 0
+	for i := 0; i < len(glob); i += tokenLength(glob[i:]) {
+		switch c := glob[i]; {
+		case c == '{':
+			if depth++; depth == 1 {
+				open, start = i, i+1
+			}
+		case c == ',' && depth == 1:
+			choices, start = append(choices, glob[:open]+glob[start:i]), i+1
+		case c == '}':
+			if depth--; depth == 0 {
+				choices = append(choices, glob[:open]+glob[start:i])
+				for j := range choices {
+					choices[j] += glob[i+1:]
+				}
+				return choices
+			}
+		}
+	}
+	return nil
+}
+
+// translate converts a glob that has no braces.
+func translate(glob string) string {
+	var expression strings.Builder
+	for i := 0; i < len(glob); {
+		rest, startsSegment := glob[i:], i == 0 || glob[i-1] == '/'
+		token := rest[:tokenLength(rest)]
+		switch {
+		case rest == "/**":
+			token = rest
+			expression.WriteString("(?:/.*)?")
+		case startsSegment && rest == "**":
+			token = rest
+			expression.WriteString(".*")
+		case startsSegment && strings.HasPrefix(rest, "**/"):
+			token = "**/"
+			expression.WriteString("(?:.*/)?")
+		case token == "*" && strings.TrimLeft(rest, "*") == "/**":
+			// As doublestar has it, a*/** matches ab and a/b, but not a.
+			token = rest
+			expression.WriteString("(?:[^/]+|[^/]*/.*)")
+		case token == "*":
+			expression.WriteString("[^/]*")
+		case token == "?":
+			expression.WriteString("[^/]")
+		case token[0] == '[' && len(token) > 1:
+			expression.WriteString(translateClass(token[1 : len(token)-1]))
+		default:
+			expression.WriteString(regexp.QuoteMeta(token[len(token)-1:]))
+		}
+		i += len(token)
+	}
+	return expression.String()
+}
+
+func translateClass(members string) string {
+	var class strings.Builder
+	escaped := false
+	for i, r := range members {
+		switch {
+		case escaped:
+			escaped = false
+			fmt.Fprintf(&class, `\x{%x}`, r)
+		case r == '\\':
+			escaped = true
+		case i == 0 && (r == '!' || r == '^'):
+			class.WriteByte('^')
+		case r == '-':
+			class.WriteByte('-')
+		default:
+			fmt.Fprintf(&class, `\x{%x}`, r)
+		}
+	}
+	return "[" + class.String() + "]"
+}
