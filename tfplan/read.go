@@ -81,7 +81,7 @@ func ReadFirst(r io.Reader, opts Options) (doc *Document, unread []byte, err err
 	defer scan.Close()
 	w := &walker{
 		scan: scan, opts: opts, doc: &Document{members: map[string]jsonscan.Kind{}},
-		reported: map[[2]uint64]bool{}, seed: maphash.MakeSeed(),
+		reported: map[uint64]bool{}, seed: maphash.MakeSeed(),
 	}
 	if err = w.document(); err == nil {
 		err = scan.Err()
@@ -101,7 +101,7 @@ type walker struct {
 	sensitiveVariables map[string]bool
 
 	// reported holds hashes of the values and mirrors whose secrets have been reported.
-	reported map[[2]uint64]bool
+	reported map[uint64]bool
 	seed     maphash.Seed
 
 	change   Change

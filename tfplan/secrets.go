@@ -3,6 +3,7 @@ package tfplan
 import (
 	"bytes"
 	"hash/maphash"
+	"math/bits"
 	"slices"
 
 	"github.com/driftline-dev/driftline/internal/jsonscan"
@@ -18,7 +19,7 @@ func (w *walker) report(secret Value) {
 }
 
 // mayMark is a quick test that clears nearly every mirror.
-func mayMark(mirror Value) bool { return bytes.Contains(mirror, []byte("true")) }
+func mayMark(mirror Value) bool { return jsonscan.MentionsTrue(mirror) }
 
 // reportResource is reportMarked for the attributes of one resource. An unchanged resource is in a
 // plan four times over, and hashing it costs far less than looking for its marked parts again.
@@ -26,7 +27,7 @@ func (w *walker) reportResource(values, mirror Value) {
 	if w.opts.Secret == nil || !mayMark(mirror) {
 		return
 	}
-	key := [2]uint64{maphash.Bytes(w.seed, values), maphash.Bytes(w.seed, mirror)}
+	key := maphash.Bytes(w.seed, values) ^ bits.RotateLeft64(maphash.Bytes(w.seed, mirror), 1)
 	if w.reported[key] {
 		return
 	}
@@ -51,14 +52,16 @@ func (w *walker) reportMarked(value, mirror Value) {
 
 func (w *walker) reportMembers(value, mirror Value) {
 	marked := map[string]Value{}
+	var lengths uint64 // of the marked keys, to spare most of the others a look-up
 	for key, mark := range mirror.Members() {
 		if mayMark(mark) {
 			marked[string(key)] = mark
+			lengths |= 1 << (len(key) % 64)
 		}
 	}
 	for key, member := range value.Members() {
-		if mark := marked[string(key)]; mark != nil {
-			w.reportMarked(member, mark)
+		if lengths>>(len(key)%64)&1 != 0 {
+			w.reportMarked(member, marked[string(key)])
 		}
 	}
 }

@@ -262,3 +262,16 @@ func TestStringsLeavesOutKeys(t *testing.T) {
 		t.Errorf("strings = %q, want %q", got, want)
 	}
 }
+
+func TestMentionsTrue(t *testing.T) {
+	for before := range 20 {
+		for after := range 20 {
+			for _, word := range []string{"true", "blue", "tru"} {
+				text := strings.Repeat("u", before) + word + strings.Repeat("t", after)
+				if got := MentionsTrue(Value(text)); got != (word == "true") {
+					t.Fatalf("MentionsTrue(%s) = %t", text, got)
+				}
+			}
+		}
+	}
+}

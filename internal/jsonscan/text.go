@@ -8,6 +8,9 @@ import (
 	"unicode/utf8"
 )
 
+// ones and highs have the lowest and the highest bit of each byte of a word.
+const ones, highs = 0x0101010101010101, 0x8080808080808080
+
 // unescaped gives the meaning of each one-letter escape.
 var unescaped = [256]byte{'"': '"', '\\': '\\', '/': '/', 'b': '\b', 'f': '\f', 'n': '\n', 'r': '\r', 't': '\t'}
 
@@ -18,7 +21,6 @@ func isPlain(content []byte) bool {
 
 // plainEnd returns the position of the first quote, backslash or byte outside ASCII at or after from, or len(data).
 func plainEnd(data []byte, from int) int {
-	const ones, highs = 0x0101010101010101, 0x8080808080808080
 	for ; from+8 <= len(data); from += 8 {
 		word := binary.LittleEndian.Uint64(data[from:])
 		// Subtracting one sets the high bit of a byte that was zero.
@@ -30,6 +32,25 @@ func plainEnd(data []byte, from int) int {
 		from++
 	}
 	return from
+}
+
+// MentionsTrue reports whether the letters "true" are anywhere in v, be it within a string.
+func MentionsTrue(v Value) bool {
+	at := 0
+	// The letter t is common in keys, which makes bytes.Contains slow. This looks for "ue" a word at a time.
+	for ; at+11 <= len(v); at += 8 {
+		window := v[at : at+11]
+		differs := (binary.LittleEndian.Uint64(window[2:]) ^ 'u'*ones) | (binary.LittleEndian.Uint64(window[3:]) ^ 'e'*ones)
+		if (differs-ones)&^differs&highs != 0 && bytes.Contains(window, []byte("true")) {
+			return true
+		}
+	}
+	for ; at+4 <= len(v); at++ {
+		if string(v[at:at+4]) == "true" {
+			return true
+		}
+	}
+	return false
 }
 
 // appendUnescaped decodes the content of a valid string.
