@@ -102,7 +102,7 @@ type storeReader struct{ reader io.Reader }
 
 func (r storeReader) Read(p []byte) (int, error) {
 	n, err := r.reader.Read(p)
-	if err != nil && err != io.EOF {
+	if err != nil && err != io.EOF { //nolint:errorlint // a wrapped EOF is a cut connection, not the end
 		err = errors.New(err.Error())
 	}
 	return n, err

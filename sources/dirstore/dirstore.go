@@ -205,7 +205,7 @@ func walk(ctx context.Context, root *os.Root, prefix string, visit func(key stri
 	defer dir.Close()
 	for ctx.Err() == nil {
 		infos, err := dir.Readdir(1024)
-		if err == io.EOF || errors.Is(err, fs.ErrNotExist) {
+		if errors.Is(err, io.EOF) || errors.Is(err, fs.ErrNotExist) {
 			return nil
 		} else if err != nil {
 			return err
