@@ -64,9 +64,13 @@ func (c *Change) Clone() *Change {
 // entries reads `resource_changes` or `resource_drift`.
 func (w *walker) entries(drift bool) (tally, error) {
 	sum := tally{bounds: w.opts.Bounds}
+	if kind := w.scan.Peek(); kind != jsonscan.Array && kind != jsonscan.Null {
+		w.doc.Unreadable++
+	}
 	for range w.scan.Elements() {
 		c := w.entry()
 		if c == nil {
+			w.doc.Unreadable++
 			continue
 		}
 		c.Drift = drift

@@ -40,6 +40,9 @@ type Document struct {
 	// follows the last, but the callbacks of [Options] have seen both.
 	Repeated bool
 
+	// Unreadable counts what was passed over in `resource_changes` and `resource_drift`:
+	// each entry that is not an object, and the section itself if it is neither an array nor null.
+	Unreadable int
 	// PriorManaged counts the managed objects in `prior_state`.
 	PriorManaged int
 	// ManagedWithBefore counts the managed entries of `resource_changes` that have a `before`.

@@ -60,13 +60,13 @@ func TestSecretsAreFoundInEverySectionInAnyOrder(t *testing.T) {
 
 func TestFacts(t *testing.T) {
 	var prior []string
-	doc := read(t, `{"format_version":"1.2","terraform_version":"1.9.0","timestamp":"noon","errored":true,"complete":false,"deferred_changes":[{}],
+	doc := read(t, `{"format_version":"1.2","terraform_version":"1.9.0","timestamp":"noon","errored":true,"complete":false,"deferred_changes":[{}],"resource_drift":"odd",
 		"resource_changes":[null,{"mode":"managed","change":{"before":{}}},{"mode":"managed","change":{"before":null}},{"mode":"data","change":{"before":{}}}],
 		"prior_state":{"values":{"root_module":{"resources":[{"address":"a","mode":"managed"},{"address":"d","mode":"data"},7],
 			"child_modules":[{"resources":[{"address":"a","mode":"managed","deposed_key":"00"}]}]}}}}`,
 		tfplan.Options{Prior: func(r *tfplan.Resource) { prior = append(prior, r.Address.Text()+r.Deposed.Text()) }})
-	got := fmt.Sprintln(doc.FormatVersion, doc.TerraformVersion, doc.Timestamp, doc.Errored, doc.Incomplete, doc.Deferred, doc.HasChanges, doc.PriorManaged, doc.ManagedWithBefore, prior)
-	if want := "1.2 1.9.0 noon true true true true 2 1 [a d a00]\n"; got != want {
+	got := fmt.Sprintln(doc.FormatVersion, doc.TerraformVersion, doc.Timestamp, doc.Errored, doc.Incomplete, doc.Deferred, doc.HasChanges, doc.PriorManaged, doc.ManagedWithBefore, doc.Unreadable, prior)
+	if want := "1.2 1.9.0 noon true true true true 2 1 2 [a d a00]\n"; got != want {
 		t.Errorf("facts = %s want %s", got, want)
 	}
 }
