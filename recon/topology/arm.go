@@ -22,7 +22,9 @@ type placement struct {
 	// group is the resource group that an enclosing deployment names, if one does.
 	group  string
 	parent *Resource
-	path   string
+	// uncertain says that an enclosing deployment's condition is unresolved.
+	uncertain bool
+	path      string
 }
 
 func readTemplate(d *Document, root object) *Error {
@@ -100,18 +102,26 @@ func (t templateReader) readResource(declaration object, in placement) *Error {
 	}
 	r.Config = config.v.(object)
 	r.Sensitive, _ = config.mirror.(object)
+	r.uncertain = in.uncertain || r.nameless || hasExpression(r.Config["condition"]) || r.Config["copy"] != nil
+	if at(declaration, "properties.templateLink") != nil {
+		r.uncertain, t.azure.doc.linked = true, true
+		t.eval.warn(in.path, "a linked template")
+	}
 	t.azure.doc.Secrets = appendMarked(t.azure.doc.Secrets, r.Config, r.Sensitive)
 
 	// A false condition leaves a resource out, but not its children.
 	if r.Config["condition"] != false {
 		t.azure.add(r, r.nativeType+":"+r.Name)
 		if r.container {
-			inner := placement{t.eval.nestedScope(declaration, in), cmp.Or(r.plainText("resourceGroup"), in.group), nil, in.path + ".properties.template.resources"}
-			return t.readResources(template["resources"], inner)
+			return t.readResources(template["resources"], placement{
+				scope: t.eval.nestedScope(declaration, in), group: cmp.Or(r.plainText("resourceGroup"), in.group),
+				uncertain: in.uncertain || hasExpression(r.Config["condition"]), path: in.path + ".properties.template.resources",
+			})
 		}
 	}
 	if children := declaration["resources"]; children != nil {
-		return t.readResources(children, placement{in.scope, in.group, &r, in.path + ".resources"})
+		in.parent, in.path = &r, in.path+".resources"
+		return t.readResources(children, in)
 	}
 	return nil
 }

@@ -3,6 +3,7 @@ package topology
 import (
 	"encoding/json"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/driftline-dev/driftline/recon"
@@ -104,9 +105,14 @@ func readText(v any) any {
 	return nil
 }
 
+// readNumber also takes a whole number in quotes, as Azure does in templates.
 func readNumber(v any) any {
 	if n, ok := v.(json.Number); ok {
 		return n
+	}
+	text, _ := v.(string)
+	if n, err := strconv.Atoi(text); err == nil {
+		return number(n)
 	}
 	return nil
 }

@@ -143,10 +143,8 @@ func (s *side) adaptConfig(r, partner *Resource, other *side) {
 // provesAbsence reports whether it means anything that the other side lacks r.
 func (c *Comparison) provesAbsence(s *side, r *Resource) bool {
 	other := c.other(s)
-	return !other.Partial && (c.sameFormat || other.wouldList(r) && !s.unnamedResource(r))
+	return !other.Partial && (c.sameFormat || other.wouldList(r) && !r.uncertain)
 }
-
-func (s *side) unnamedResource(r *Resource) bool { return r.nameless && s.Format == FormatARM }
 
 // noteBlindSpots warns of the resources that were set aside for want of a common type.
 func (c *Comparison) noteBlindSpots() {
@@ -174,7 +172,7 @@ func (c *Comparison) noteBlindSpots() {
 		if shared := slices.Compact(slices.Sorted(slices.Values(s.sharedNames))); len(shared) > 0 {
 			c.Warnings = append(c.Warnings, "several resources share a name, so their slugs have a suffix: "+strings.Join(abridge(shared), ", "))
 		}
-		c.Partial = c.Partial || len(s.unnamed) > 0
+		c.Partial = c.Partial || len(s.unnamed) > 0 || s.linked
 	}
 	if !compared && len(c.desired.resources)+len(c.actual.resources) > 0 {
 		c.Partial = true

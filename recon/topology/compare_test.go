@@ -142,6 +142,18 @@ func TestComparisonsAcrossFormats(t *testing.T) {
 				"(orphan x7f)", "orphan /subscriptions/s/1",
 			},
 		},
+		"a condition that a template leaves open": {
+			parse(template(`"resources":[{"type":"Microsoft.Web/sites","name":"maybe","condition":"[parameters('on')]"}]`)), graph("web/sites|api"),
+			[]string{"(phantom maybe)", "orphan api"},
+		},
+		"a number in quotes": {
+			authored("", `c|c|cache|Azure Cache for Redis|"config":{"capacity":1}`), graph(`cache/redis|c|"properties":{"sku":{"capacity":"1"}}`),
+			nil,
+		},
+		"a linked template": {
+			authored("", app), parse(template(`"resources":[{"type":"Microsoft.Resources/deployments","name":"d","properties":{"templateLink":{}}}]`)),
+			[]string{"(phantom api)", "(orphan Microsoft.Resources/deployments:d)"},
+		},
 		"Aspire and telemetry": {
 			authored(`{"from":"web","to":"logs","class":"telemetry"},{"from":"web","to":"bus"},{"from":"db","to":"hot"},{"from":"web","to":"db"}`,
 				"web|web|compute|ProjectResource", "bus|bus|endpoint|RabbitMQ", `db|db|database|PostgreSQL|"config":{"image":"postgres:17"}`,

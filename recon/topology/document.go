@@ -43,6 +43,8 @@ type Document struct {
 	connections []recon.Connection
 	// native has every resource with all its attributes, for comparing a format with itself.
 	native []Resource
+	// linked says that a template deploys others, which it does not contain.
+	linked bool
 	// sharedNames are those of the portable resources whose slugs needed a suffix.
 	sharedNames []string
 	// groupNames maps an authored resource group to its name in this environment.
@@ -77,6 +79,8 @@ type Resource struct {
 	unmapped bool
 	// nameless says that Name is a stand-in for a cloud name that the document does not give.
 	nameless bool
+	// uncertain says that a template does not settle whether the resource exists, or under what name.
+	uncertain bool
 	// container marks a nested ARM deployment, whose coming and going shows in its resources.
 	container bool
 }

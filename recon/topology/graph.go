@@ -157,6 +157,7 @@ func (a *azureResources) addInlineSubnets(vnet Resource, from string) {
 		if markedAt(vnet.Sensitive, "properties.subnets") {
 			subnet.Name, subnet.nameless, subnet.Sensitive = vnet.Name, true, object{"properties": true}
 		}
+		subnet.uncertain = vnet.uncertain || subnet.nameless
 		source := subnet.nativeType + ":" + subnet.Name
 		if a.doc.Format == FormatResourceGraph {
 			source = cmp.Or(subnet.ID, from+"/subnets/"+name)

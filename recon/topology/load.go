@@ -93,8 +93,10 @@ func isWorkSpecYAML(content []byte) bool {
 		content = bytes.TrimPrefix(content, []byte(mark))
 	}
 	for line := range bytes.Lines(content) {
-		if bytes.HasPrefix(bytes.TrimLeft(line, " -{"), []byte("apiVersion")) {
-			return true
+		for part := range bytes.SplitSeq(line, []byte("\r")) {
+			if bytes.HasPrefix(bytes.TrimLeft(part, " \t-{"), []byte("apiVersion")) {
+				return true
+			}
 		}
 	}
 	return false

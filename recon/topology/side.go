@@ -74,8 +74,8 @@ func (s *side) wouldList(r *Resource) bool {
 	typ := strings.ToLower(r.Type)
 	inTemplateOrGraph := s.Format == FormatARM || s.Format == FormatResourceGraph
 	switch {
-	case s.unnamed[r.Type]:
-		return false // it may be one of those
+	case s.unnamed[r.Type], s.linked:
+		return false // it may be one of those that the template leaves open
 	case r.Kind == kindGroup && inTemplateOrGraph:
 		return s.types[kindGroup] // most templates, and queries of the resources table, have no groups
 	case s.knows(r):

@@ -61,6 +61,7 @@ func TestYAMLAsWindowsSavesIt(t *testing.T) {
 	want := must(must(Read(bytes.NewReader(plain), Options{})).marshalResolved())
 	for name, content := range map[string][]byte{
 		"CRLF":   bytes.ReplaceAll(plain, []byte("\n"), []byte("\r\n")),
+		"CR":     bytes.ReplaceAll(plain, []byte("\n"), []byte("\r")),
 		"BOM":    append([]byte("\ufeff"), plain[len("---\n"):]...),
 		"UTF-16": must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().Bytes(plain)),
 	} {
