@@ -1,7 +1,51 @@
 package main
 
-import "errors"
+import (
+	"context"
+	"errors"
+	"fmt"
 
-type forgetCmd struct{}
+	"github.com/driftline-dev/driftline/internal/cli"
+	"github.com/driftline-dev/driftline/internal/forget"
+	"github.com/driftline-dev/driftline/internal/safetext"
+	"github.com/driftline-dev/driftline/internal/services"
+)
 
-func (*forgetCmd) Run() error { return errors.New("forget is not built yet") }
+type forgetCmd struct {
+	Workspace string   `placeholder:"NAME" help:"The workspace to delete, baselines too. Those beneath it are not touched."`
+	Scan      []string `placeholder:"ID" help:"Delete only this scan. Repeatable."`
+	Yes       bool     `short:"y" help:"Do not ask."`
+
+	Services services.Flags `embed:""`
+}
+
+func (c *forgetCmd) Run(ctx context.Context, streams cli.Streams) error {
+	if c.Workspace == "" && len(c.Scan) == 0 {
+		return errors.New("say what to forget, with --workspace NAME or --scan ID")
+	}
+	named, err := c.Services.Resolve(ctx)
+	if err != nil {
+		return err
+	}
+	defer named.Close()
+	request := forget.Request{Layout: named.Layout, Workspace: c.Workspace, ScanIDs: c.Scan}
+	if request.Store, err = named.Store(ctx); err != nil {
+		return err
+	}
+	if request.Database, err = named.Database(ctx); err != nil {
+		return err
+	}
+	target, err := request.Find(ctx)
+	if err != nil {
+		return err
+	}
+	what := safetext.Terminal(target.String())
+	if !c.Yes && !cli.Confirm(ctx, streams, "Delete "+what+"? This cannot be undone.") {
+		return errors.New("nothing was deleted; answer yes, or pass --yes")
+	}
+	if err := target.Delete(ctx); err != nil {
+		return err
+	}
+	fmt.Fprintf(streams.Out, "Deleted %s.\n", what)
+	return nil
+}

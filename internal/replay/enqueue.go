@@ -1,0 +1,57 @@
+package replay
+
+import (
+	"context"
+	"time"
+
+	"github.com/driftline-dev/driftline/pipeline"
+)
+
+const (
+	lagEvery = 200 * time.Millisecond
+	// idleAfter is how long the queue may stand still before the watcher is told.
+	idleAfter = 30 * time.Second
+)
+
+// enqueue hands the objects to the workers, and returns when they have stored every row.
+func (s *run) enqueue(ctx context.Context, batches <-chan batch) error {
+	lane := s.Queue.Publisher(pipeline.LaneBackfill)
+	err := s.inParallel(ctx, batches, func(ctx context.Context, t task) error {
+		_, err := retry(ctx, databasePatience, func() (struct{}, error) { return struct{}{}, lane.Publish(ctx, t.ref) })
+		if err == nil {
+			s.result.queued.Add(1)
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	return s.awaitWorkers(ctx)
+}
+
+func (s *run) awaitWorkers(ctx context.Context) error {
+	left, moved := uint64(s.result.queued.Load()), time.Now()
+	for {
+		lags, err := retry(ctx, databasePatience, func() (map[string]uint64, error) { return s.Queue.Lag(ctx) })
+		if err != nil {
+			return err
+		}
+		lag := lags[string(pipeline.LaneBackfill)]
+		if lag < left {
+			s.bar.advance(int(left - lag))
+			left, moved = lag, time.Now()
+		}
+		if lag == 0 {
+			return nil
+		}
+		if time.Since(moved) > idleAfter {
+			s.bar.note("the queue is not moving; is a worker running?")
+			moved = time.Now()
+		}
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(lagEvery):
+		}
+	}
+}

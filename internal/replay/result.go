@@ -1,0 +1,98 @@
+package replay
+
+import (
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/driftline-dev/driftline/drift"
+	"github.com/driftline-dev/driftline/pipeline"
+)
+
+// skipReason completes the sentence "Skipped N objects ...".
+type skipReason string
+
+const (
+	skippedHasRow        skipReason = "with a row already"
+	skippedDone          skipReason = "replayed since this backfill began"
+	skippedBaselineGone  skipReason = "whose baseline is gone"
+	skippedDeleted       skipReason = "deleted meanwhile"
+	skippedPastRetention skipReason = "past the retention period"
+	skippedUnplaced      skipReason = "whose key names no workspace"
+)
+
+// Result is the tally of a replay.
+type Result struct {
+	dryRun, enqueued, purged bool
+	rulesHash                string
+	listed                   int
+	elapsed                  time.Duration
+	queued                   atomic.Int64
+
+	mu       sync.Mutex
+	statuses tally[drift.Status]
+	skipped  tally[skipReason]
+	failed   int
+	// changes counts the scans that each would affect, and newRows the objects that have no row.
+	changes tally[change]
+	newRows int
+
+	otherRules   int
+	expired      []pipeline.Entry
+	expiredTotal int
+}
+
+type tally[K comparable] map[K]int
+
+func (t *tally[K]) add(key K) {
+	if *t == nil {
+		*t = tally[K]{}
+	}
+	(*t)[key]++
+}
+
+func (t *tally[K]) total() (sum int) {
+	for _, n := range *t {
+		sum += n
+	}
+	return sum
+}
+
+func (r *Result) replayed(scans ...drift.Scan) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for i := range scans {
+		r.statuses.add(scans[i].Status)
+	}
+}
+
+func (r *Result) skip(reason skipReason) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.skipped.add(reason)
+}
+
+func (r *Result) fail() (soFar int) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.failed++
+	return r.failed
+}
+
+func (r *Result) previewed(hasRow bool, changes []change) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if !hasRow {
+		r.newRows++
+		return
+	}
+	for _, c := range changes {
+		r.changes.add(c)
+	}
+}
+
+func (r *Result) expire(row pipeline.Entry) {
+	if r.expiredTotal++; r.listed == 0 || len(r.expired) < r.listed {
+		r.expired = append(r.expired, row)
+	}
+}
