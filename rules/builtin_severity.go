@@ -128,22 +128,19 @@ func (a guardedArea) covers(leaf *tree.Pair) bool {
 
 // hasAnyTerm reports whether one of the terms is in name as whole words.
 func hasAnyTerm(name string, terms []string) bool {
-	if name == "" {
-		return false
-	}
 	name = snakeCase(name)
 	isBoundary := func(at int) bool { return at < 0 || at >= len(name) || name[at] < 'a' || name[at] > 'z' }
-	return slices.ContainsFunc(terms, func(term string) bool {
-		for from := 0; ; from++ {
-			at := strings.Index(name[from:], term)
-			if at < 0 {
-				return false
-			}
-			if from += at; isBoundary(from-1) && isBoundary(from+len(term)) {
+	for at := range len(name) {
+		if !isBoundary(at - 1) {
+			continue
+		}
+		for _, term := range terms {
+			if term[0] == name[at] && strings.HasPrefix(name[at:], term) && isBoundary(at+len(term)) {
 				return true
 			}
 		}
-	})
+	}
+	return false
 }
 
 // snakeCase lets one list of terms serve Terraform's names and the camel case of Azure's.

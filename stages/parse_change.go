@@ -34,7 +34,7 @@ func changeOf(entry *tfplan.Change, mirrors []*tree.Node) *change {
 	}
 	switch {
 	case after.Kind() == tree.Null:
-	case before.Kind() == tree.Null:
+	case before.Kind() == tree.Null, entry.Only("create"): // Terraform 0.12 gave some an empty `before`
 		// All of a new resource is new. What a reader must not miss is what it opens.
 		root := &tree.Pair{After: after}
 		for _, attr := range rules.OpenAttributes(c.original.typeName, after) {

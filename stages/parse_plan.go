@@ -99,6 +99,9 @@ func (r *planReader) compareEntries() {
 		c := changeOf(entry, r.marks.of(entry.Address))
 		r.entries[i] = nil
 		if len(c.actions) == 0 {
+			if len(c.leaves) == 0 && !c.unexplained {
+				continue // no action and no difference
+			}
 			c.actions = []string{"unknown"}
 			unnamed++
 		}

@@ -36,6 +36,7 @@ func TestPlanStatusAndCoverage(t *testing.T) {
 		{`"resource_drift":[` + entry{actions: "delete", before: `{}`}.String() + `]`, "drifted out_of_band 1"},
 		{`"resource_drift":[` + entry{before: `{"a":1,"b":2}`, after: `{"b":2,"a":1}`}.String() + `],` + kept, "clean full 0"},
 		{only(`{"mode":"data","change":{"actions":["delete"]}},{"mode":"ephemeral","change":{"actions":["open"]}}`), "clean full 0"},
+		{only(`{"address":"a.b","change":{"actions":[],"before":{"v":1},"after":{"v":1}}}`), "clean full 0"},
 		{only(`{"address":"a.b"}`), "drifted full 1"},
 		{only(`{"address":"a.b","change":{"actions":["update"],"before":[1],"after":"x"}}`), "drifted full 1"},
 		{`"resource_changes":{"a.b":{}}`, "rejected none 0"},

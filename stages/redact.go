@@ -36,7 +36,11 @@ type redactor struct {
 }
 
 func (r *redactor) redactChange(c *change) {
-	r.change, r.places = c, nil
+	r.change = c
+	if len(r.places) > 64 {
+		r.places = nil // clearing costs as much as the map ever held
+	}
+	clear(r.places)
 	c.shown = c.original
 	for _, address := range []*string{&c.shown.address, &c.shown.previousAddress, &c.shown.module} {
 		*address = r.scrubAddress(*address)

@@ -20,10 +20,15 @@ func isInWord(c byte) bool  { return c > ' ' }
 // findAssignments reports the value in NAME=value, NAME: value, "NAME":"value", --NAME value
 // and <NAME>value, and in a written-out {name, value} pair, where the name says it is secret.
 func findAssignments(text string, found reporter) bool {
-	pairIsSecret := false
+	pairIsSecret, inFlag := false, false
 	for at := 1; at < len(text); at++ {
-		c := text[at]
-		if c != '=' && c != ':' && c != '>' && c != ' ' {
+		switch c := text[at]; {
+		case c == '-':
+			inFlag = inFlag || text[at-1] == '-'
+			continue
+		case c == ' ' && inFlag:
+			inFlag = false
+		case c != '=' && c != ':' && c != '>':
 			continue
 		}
 		name, start := assignedName(text, at)

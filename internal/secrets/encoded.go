@@ -12,27 +12,19 @@ const (
 	minEncoded = minKnown * 4 / 3
 )
 
-// sextet returns the value of a byte in either base64 alphabet, or -1.
-func sextet(c byte) int {
-	switch {
-	case isLower(c):
-		return int(c-'a') + 26
-	case isUpper(c):
-		return int(c - 'A')
-	case isDigit(c):
-		return int(c-'0') + 52
-	case c == '+' || c == '-':
-		return 62
-	case c == '/' || c == '_':
-		return 63
+// sextets holds one more than the value of each byte in either base64 alphabet, and 0 for any other.
+var sextets = func() (table [256]byte) {
+	for i, c := range []byte("ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/") {
+		table[c] = byte(i + 1)
 	}
-	return -1
-}
+	table['-'], table['_'] = table['+'], table['/']
+	return table
+}()
 
 // findEncoded reports each run of base64, in one line or several, whose content holds a secret.
 func (k *Known) findEncoded(text string, layers int, found reporter) bool {
 	for at := 0; layers > 0 && at < len(text); at++ {
-		end := skip(text, at, func(c byte) bool { return sextet(c) >= 0 || c == '\n' || c == '\r' })
+		end := skip(text, at, func(c byte) bool { return sextets[c] > 0 || c == '\n' || c == '\r' })
 		// Encoded text practically always has a capital in it, and most names have none.
 		run := text[at:end]
 		if len(run) >= minEncoded && skip(run, 0, func(c byte) bool { return !isUpper(c) }) < len(run) && k.encodes(run, layers) {
@@ -71,7 +63,7 @@ func (k *Known) holdsDecoded(text string, layers int) bool {
 func appendDecoded(dst []byte, run string) []byte {
 	bits, count := 0, 0
 	for i := range len(run) {
-		if value := sextet(run[i]); value >= 0 {
+		if value := int(sextets[run[i]]) - 1; value >= 0 {
 			bits, count = bits<<6|value, count+6
 		}
 		if count >= 8 {

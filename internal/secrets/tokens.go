@@ -26,21 +26,36 @@ var tokenShapes = []tokenShape{
 	{"H4sI", 20}, // gzip in base64, as cloud-init sends: it cannot be looked into cheaply
 }
 
-var shapesByFirstByte = sync.OnceValue(func() *[256][]tokenShape {
-	var table [256][]tokenShape
-	for _, shape := range tokenShapes {
-		table[shape.prefix[0]] = append(table[shape.prefix[0]], shape)
+// openers tell from its first two bytes whether a word can begin a credential, which few can.
+var openers = sync.OnceValue(func() *[1 << 16]bool {
+	var table [1 << 16]bool
+	for _, shape := range append(tokenShapes, tokenShape{prefix: pemHeader}, tokenShape{prefix: jwtHeader},
+		tokenShape{prefix: atlasInfix}, tokenShape{prefix: bearer}, tokenShape{prefix: strings.ToLower(bearer)}) {
+		table[opener(shape.prefix)] = true
 	}
 	return &table
 })
+
+func opener(text string) uint16 { return uint16(text[0])<<8 | uint16(text[1]) }
+
+// The beginnings of credentials that take more than a length to recognise.
+const (
+	pemHeader  = "-----BEGIN "
+	jwtHeader  = "eyJ"
+	atlasInfix = ".atlasv1." // HCP Terraform
+	bearer     = "Bearer "
+)
 
 func isTokenByte(c byte) bool { return isWordByte(c) || c == '+' || c == '/' || c == '=' || c == '~' }
 
 // findTokens reports PEM blocks, JWTs, authorization headers and tokens with a well-known prefix.
 func findTokens(text string, found reporter) bool {
-	shapes := shapesByFirstByte()
-	for at := 0; at < len(text); at = max(at+1, skip(text, at, isAlphanumeric)) {
-		if length := tokenLength(text[at:], shapes[text[at]]); length > 0 {
+	canOpen := openers()
+	for at := 0; at+1 < len(text); at++ {
+		if !canOpen[opener(text[at:])] || at > 0 && isAlphanumeric(text[at-1]) && isAlphanumeric(text[at]) {
+			continue
+		}
+		if length := tokenLength(text[at:]); length > 0 {
 			if !found(at, at+length) {
 				return false
 			}
@@ -54,28 +69,28 @@ func findTokens(text string, found reporter) bool {
 const maxTokenProbe = 512
 
 // tokenLength returns the length of the credential that text begins with, or 0.
-func tokenLength(text string, shapes []tokenShape) int {
+func tokenLength(text string) int {
 	head := text[:min(len(text), maxTokenProbe)]
-	for _, shape := range shapes {
-		if body, ok := strings.CutPrefix(head, shape.prefix); ok {
-			if body = body[:skip(body, 0, isTokenByte)]; len(body) >= shape.length && looksIssued(body) {
+	for _, shape := range tokenShapes {
+		if shape.prefix[0] == head[0] && strings.HasPrefix(head, shape.prefix) {
+			if body := head[len(shape.prefix):skip(head, len(shape.prefix), isTokenByte)]; len(body) >= shape.length && looksIssued(body) {
 				return skip(text, 0, isTokenByte)
 			}
 		}
 	}
 	switch {
-	case strings.HasPrefix(head, "-----BEGIN "):
+	case strings.HasPrefix(head, pemHeader):
 		return pemLength(text)
-	case strings.HasPrefix(head, "eyJ"):
-		if token := head[:skip(head, 0, isWordByte)]; len(token) >= 20 && strings.Count(token, ".") >= 2 || strings.Contains(token, ".eyJ") {
+	case strings.HasPrefix(head, jwtHeader):
+		token := head[:skip(head, 0, isWordByte)]
+		if len(token) >= 20 && strings.Count(token, ".") >= 2 || strings.Contains(token, "."+jwtHeader) {
 			return skip(text, 0, isTokenByte)
 		}
-	case strings.HasPrefix(head, ".atlasv1."): // HCP Terraform
+	case strings.HasPrefix(head, atlasInfix):
 		return skip(text, 0, isTokenByte)
-	case strings.HasPrefix(head, "Bearer "), strings.HasPrefix(head, "bearer "):
-		const scheme = len("Bearer ")
-		if token := head[scheme:skip(head, scheme, isTokenByte)]; len(token) >= 8 && !IsPlainWord(strings.TrimRight(token, ".")) {
-			return skip(text, scheme, isTokenByte)
+	case len(head) > len(bearer) && strings.EqualFold(head[:len(bearer)], bearer):
+		if token := head[len(bearer):skip(head, len(bearer), isTokenByte)]; len(token) >= 8 && !IsPlainWord(strings.TrimRight(token, ".")) {
+			return skip(text, len(bearer), isTokenByte)
 		}
 	}
 	return 0

@@ -120,10 +120,22 @@ func nameHash(n *Node) uint64 {
 	return noKey
 }
 
-// differentNames reports whether two elements are the entries of a map written as a list, under different keys.
 func differentNames(x, y *Node) bool {
 	a, b := nameHash(x), nameHash(y)
-	return a != noKey && b != noKey && a != b && cmp.Or(x.Get("value"), x.Get("Value")) != nil
+	return a != noKey && b != noKey && a != b
+}
+
+// differentEntries reports whether two elements are entries of a map written as a list, under different keys.
+func differentEntries(x, y *Node) bool {
+	return cmp.Or(x.Get("value"), x.Get("Value")) != nil && differentNames(x, y)
+}
+
+// leastLikeness is the likeness that two objects must exceed to be one that changed.
+func leastLikeness(x, y *Node) float64 {
+	if differentNames(x, y) {
+		return 0.74 // a rename, with little else
+	}
+	return 0.5
 }
 
 // pairSimilar pairs objects that have most of their members in common, the closest first.
@@ -155,7 +167,7 @@ func (a *aligner) pairSimilar() {
 					continue
 				}
 				tried = append(tried, i)
-				if l := likeness(a.before[i], n); l > 0.5 && !differentNames(a.before[i], n) {
+				if l := likeness(a.before[i], n); l > leastLikeness(a.before[i], n) {
 					candidates = append(candidates, candidate{i, j, l})
 				}
 			}
@@ -199,7 +211,7 @@ func likeness(x, y *Node) float64 {
 
 // pairByPosition pairs what content cannot: the only element left on each side, or plain values in the same place.
 func (a *aligner) pairByPosition() {
-	if len(a.before) == 1 && len(a.after) == 1 && !differentNames(a.before[0], a.after[0]) {
+	if len(a.before) == 1 && len(a.after) == 1 && !differentEntries(a.before[0], a.after[0]) {
 		a.record(a.before[0], a.after[0])
 		a.before, a.after = nil, nil
 	}

@@ -67,7 +67,7 @@ func (d *differ) members(here *Pair, before, after *Node) {
 }
 
 func (d *differ) elements(here *Pair, before, after *Node) {
-	if before.Len() == 1 && after.Len() == 1 && !differentNames(before.At(0), after.At(0)) {
+	if before.Len() == 1 && after.Len() == 1 && !differentEntries(before.At(0), after.At(0)) {
 		d.compare(here, before.At(0), after.At(0)) // most lists are a single block
 		return
 	}

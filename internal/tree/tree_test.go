@@ -44,6 +44,7 @@ func TestDiff(t *testing.T) {
 		{"one of two equal elements", `["a","a"]`, `["a"]`, "-x[1]"},
 		{"only reordered", `["a","b"]`, `["b","a"]`, "x"},
 		{"pairs go by name", `[{"name":"A","value":"1"},{"name":"B","value":"2"}]`, `[{"name":"B","value":"3"},{"name":"C","value":"1"}]`, "x[0].value -x[0] +x[1]"},
+		{"two rules of other names", `[{"name":"a","port":1,"p":1,"q":1,"r":1},{"name":"b"}]`, `[{"name":"c","port":2,"p":1,"q":1,"r":1}]`, "-x[0] +x[0] -x[1]"},
 		{"into JSON text", `"{\"a\":[1,2]}"`, `"{\"a\": [1,2,3]}"`, "+x.a[2]"},
 		{"reformatted JSON text", `"{\"a\":1,\"b\":2}"`, `" {\"b\":2, \"a\":1}\n"`, "x"},
 		{"text that is not quite JSON", `"{\"a\":1}"`, `"{\"a\":}"`, "x"},
