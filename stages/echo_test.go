@@ -27,6 +27,10 @@ func TestSiblingEcho(t *testing.T) {
 	gained := entry{address: group, before: groupWith(), after: groupWith(ingress(443, "10.0.0.0/8"))}
 	lost := entry{address: group, before: gained.after, after: gained.before}
 	bucket := entry{address: "aws_s3_bucket.b", before: `{"id":"b","policy":""}`, after: `{"id":"b","policy":"{}"}`}
+	allowing := func(resource, principal string) string {
+		return `{"id":"b","bucket":"b","policy":` + jsonOf(`{"Statement":[{"Effect":"Allow","Resource":"`+resource+`","Principal":`+principal+`}]}`) + `}`
+	}
+	granted := entry{address: bucket.address, before: bucket.before, after: allowing("public/*", `{"AWS":"*"}`)}
 	role := func(policies string) entry {
 		return entry{address: "aws_iam_role.r", before: `{"name":"r"}`, after: `{"name":"r","managed_policy_arns":` + policies + `}`}
 	}
@@ -58,6 +62,12 @@ func TestSiblingEcho(t *testing.T) {
 		{"a sibling that reports its own deletion", []entry{lost, {address: rule, actions: "delete", before: https}}, nil, true},
 		{"a sibling that has not noticed its deletion", []entry{lost}, []entry{unchanged(rule, https)}, false},
 		{"bucket policy", []entry{bucket}, []entry{unchanged("aws_s3_bucket_policy.p", `{"bucket":"b"}`)}, true},
+		{"the same grants, respelled", []entry{granted}, []entry{unchanged("aws_s3_bucket_policy.p", allowing("public/*", `"*"`))}, true},
+		{"other grants than the sibling's", []entry{granted}, []entry{unchanged("aws_s3_bucket_policy.p", allowing("logs/*", `"*"`))}, false},
+		{"a policy deleted with its sibling", []entry{
+			{address: bucket.address, before: granted.after, after: bucket.before},
+			{address: "aws_s3_bucket_policy.p", actions: "delete", before: granted.after},
+		}, nil, true},
 		{"another bucket's policy", []entry{bucket}, []entry{unchanged("aws_s3_bucket_policy.p", `{"bucket":"c"}`)}, false},
 		{"a sibling for another attribute", []entry{bucket}, []entry{unchanged("aws_s3_bucket_versioning.v", `{"bucket":"b"}`)}, false},
 		{"attached policy", []entry{role(`["p1"]`)}, []entry{attached}, true},
@@ -76,6 +86,18 @@ func TestSiblingEcho(t *testing.T) {
 				t.Errorf("suppressed by %q with the rule off", f.SuppressedBy)
 			}
 		})
+	}
+}
+
+func TestOnlyARefreshOnlyPlanTakesSiblingsFromTheState(t *testing.T) {
+	content := `{"format_version":"1.2","resource_drift":[` +
+		entry{address: "aws_security_group.web", before: groupWith(), after: groupWith(ingress(443, "10.0.0.0/8"))}.String() +
+		`],"prior_state":{"values":{"root_module":{"resources":[{"mode":"managed","type":"aws_security_group_rule","values":` +
+		groupRule("sg-1", "ingress", 443, "10.0.0.0/8") + `}]}}}`
+	for ending, want := range map[string]string{`}`: "clean out_of_band 1", `,"resource_changes":[]}`: "drifted partial 1"} {
+		if got := outcomeOf(scanOf(t, content+ending, "")); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
+	"github.com/driftline-dev/driftline/internal/jsonscan"
 	"github.com/driftline-dev/driftline/internal/tree"
 	"github.com/driftline-dev/driftline/tfplan"
 )
@@ -19,7 +20,7 @@ type markIndex struct {
 }
 
 func (x *markIndex) add(address, mirror tfplan.Value) {
-	if !tree.MayHoldTrue(mirror) {
+	if !jsonscan.MentionsTrue(mirror) {
 		return
 	}
 	if x.mirrors == nil {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/driftline-dev/driftline/drift"
 	"github.com/driftline-dev/driftline/internal/jsonscan"
+	"github.com/driftline-dev/driftline/rules"
 	"github.com/driftline-dev/driftline/tfplan"
 )
 
@@ -19,6 +20,9 @@ type planReader struct {
 
 	entries []*tfplan.Change
 	marks   markIndex
+	// stateSiblings serve a plan without `resource_changes`. In any other, a resource that only
+	// the state has was left out by -target: it was not refreshed, and would report nothing.
+	stateSiblings rules.Siblings
 	// kept counts entries by direction, and managed all those of `resource_changes` but data sources.
 	kept    [2]int
 	managed int
@@ -33,7 +37,9 @@ func isManaged(mode tfplan.Value) bool {
 func (r *planReader) addPrior(res *tfplan.Resource) {
 	if isManaged(res.Mode) {
 		r.marks.add(res.Address, res.Sensitive)
-		r.doc.siblings.Add(res.Type.Bytes(), res.Values)
+		if r.managed == 0 {
+			r.stateSiblings.Add(res.Type.Bytes(), res.Values)
+		}
 	}
 }
 
@@ -44,8 +50,10 @@ func (r *planReader) addEntry(entry *tfplan.Change) error {
 	r.marks.add(entry.Address, entry.BeforeSensitive)
 	r.marks.add(entry.Address, entry.AfterSensitive)
 	if entry.Drift {
-		r.doc.siblings.AddFormer(entry.Type.Bytes(), entry.Before)
-		r.doc.siblings.Add(entry.Type.Bytes(), entry.After)
+		for _, siblings := range []*rules.Siblings{&r.doc.siblings, &r.stateSiblings} {
+			siblings.AddFormer(entry.Type.Bytes(), entry.Before)
+			siblings.Add(entry.Type.Bytes(), entry.After)
+		}
 	} else {
 		r.doc.siblings.Add(entry.Type.Bytes(), entry.Before)
 		r.managed++
@@ -78,7 +86,9 @@ func (r *planReader) finish(plan *tfplan.Document) {
 	scan.Coverage, scan.Resources = r.coverage(plan)
 	scan.Modules = modulesOf(plan.Modules)
 	setCounts(scan, plan.Summary)
-	r.doc.refreshOnly = !plan.HasChanges
+	if !plan.HasChanges {
+		r.doc.refreshOnly, r.doc.siblings = true, r.stateSiblings
+	}
 	r.doc.timestamp, _ = time.Parse(time.RFC3339, plan.Timestamp) // zero when there is none
 	if plan.Errored {
 		scan.Status = drift.StatusErrored

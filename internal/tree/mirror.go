@@ -1,29 +1,14 @@
 package tree
 
-import "bytes"
+import "github.com/driftline-dev/driftline/internal/jsonscan"
 
 // ParseMirror reads a tree of booleans such as before_sensitive or after_unknown.
 // It returns nil without parsing when nothing in it can be true.
 func ParseMirror(raw []byte) *Node {
-	if !MayHoldTrue(raw) {
+	if !jsonscan.MentionsTrue(raw) {
 		return nil
 	}
 	return Parse(raw)
-}
-
-// MayHoldTrue reports whether JSON text has the word true in it. Every entry of a plan
-// is asked, so it looks for the u: t, r and e are far commoner in attribute names.
-func MayHoldTrue(raw []byte) bool {
-	for at := 2; at < len(raw)-1; at++ {
-		next := bytes.IndexByte(raw[at:len(raw)-1], 'u')
-		if next < 0 {
-			break
-		}
-		if at += next; string(raw[at-2:at+2]) == "true" {
-			return true
-		}
-	}
-	return false
 }
 
 // IsTrue reports whether n is the boolean true.
