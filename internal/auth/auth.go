@@ -125,7 +125,8 @@ func (t *Tokens) Authenticate(token string) (Grant, bool) {
 	for i := range entries {
 		found = subtle.ConstantTimeSelect(subtle.ConstantTimeCompare(digest[:], entries[i].digest[:]), i, found)
 	}
-	if found < 0 || token == "" {
+	// A digest cannot show that its token is too short, so that is checked here too.
+	if found < 0 || len(token) < minTokenLength {
 		return Grant{}, false
 	}
 	return entries[found].grant, true
