@@ -24,8 +24,8 @@ store:
 
 nats:
   url: nats://nats:4222
-  # Copies of the stream: 3 on a cluster.
-  replicas: 1
+  # Copies of each stream: 3 on a cluster. Zero leaves them as they are, and makes new ones with one.
+  replicas: 0
   # Holds a credentials file under nats.creds.
   credsSecret: ""
   # Holds the server's authority under ca.crt.
@@ -37,6 +37,8 @@ clickhouse:
   # Holds clickhouse://user:password@host:9000/database under the key below.
   existingSecret: driftline-clickhouse
   dsnKey: dsn
+  # The key of a read-only user's address in the same Secret, for the dashboard.
+  readerKey: ""
   # The cluster's name, for replicated tables.
   cluster: ""
 
@@ -67,6 +69,9 @@ otel:
 
 # For the worker only.
 replicas: 2
+# How often the store is searched for objects that have no scan, and how long scans are kept. Empty means the worker's default.
+sweep: ""
+retention: ""
 extraArgs: []
 # For the worker and the backfill Job.
 extraEnv: []
@@ -150,7 +155,7 @@ scans: []
 #    tokenSecret: driftline-upload               # holds an upload token under the key `token`
 #    serviceAccountName: planner                 # the identity that reads the cloud
 #    initContainers: []                          # to fetch the code into /work
-#    args: []
+#    args: [--prefix=prod]
 
 # Replays the store. A Job is made for each distinct setting, so an upgrade runs it again.
 backfill:

@@ -46,7 +46,7 @@ resources: {{- toYaml .Values.resources | nindent 2 }}
   "s3-endpoint" .store.endpoint
   "key-pattern" .store.keyPattern
   "nats" .nats.url
-  "replicas" (int .nats.replicas)
+  "nats-replicas" (int .nats.replicas)
   "nats-creds" (and .nats.credsSecret "/etc/driftline/nats-creds/nats.creds")
   "nats-ca" (and .nats.caSecret "/etc/driftline/nats-ca/ca.crt")
   "nats-cert" (and .nats.certSecret "/etc/driftline/nats-cert/tls.crt")
@@ -63,6 +63,11 @@ env:
   - name: DRIFTLINE_CLICKHOUSE
     valueFrom:
       secretKeyRef: {name: {{ quote .clickhouse.existingSecret }}, key: {{ quote .clickhouse.dsnKey }}}
+  {{- if .clickhouse.readerKey }}
+  - name: DRIFTLINE_CLICKHOUSE_READER
+    valueFrom:
+      secretKeyRef: {name: {{ quote .clickhouse.existingSecret }}, key: {{ quote .clickhouse.readerKey }}}
+  {{- end }}
   - {name: DRIFTLINE_LOG_FORMAT, value: {{ quote .log.format }}}
   - {name: DRIFTLINE_LOG_LEVEL, value: {{ quote .log.level }}}
   {{- if dig "limits" "memory" "" .resources }}

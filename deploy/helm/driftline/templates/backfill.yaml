@@ -14,7 +14,7 @@ template:
           {{- include "driftline.serviceFlags" . | trim | nindent 10 }}
           {{- with .Values.backfill.args }}{{ toYaml . | nindent 10 }}{{ end }}
         {{- include "driftline.environment" . | nindent 8 }}
-    {{- include "driftline.mountsAndVolumes" (list . dict) | indent 4 }}
+    {{- include "driftline.mountsAndVolumes" (list . dict) | trimPrefix "\n" | nindent 4 }}
 {{- end -}}
 
 {{- if .Values.backfill.enabled }}

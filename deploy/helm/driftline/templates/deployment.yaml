@@ -39,6 +39,9 @@ spec:
               "max-uploads" (int .api.maxUploads)
               "upload-timeout" .api.uploadTimeout
               "dashboard" .dashboard.enabled
+              "public-url" (and .ingress.enabled .dashboard.enabled (printf "%s://%s" (ternary "http" "https" (empty .ingress.tlsSecret)) .ingress.host))
+              "sweep" .sweep
+              "retention" .retention
             ) | trim | nindent 12 }}
             {{- end }}
             {{- with .Values.extraArgs }}{{ toYaml . | nindent 12 }}{{ end }}
@@ -61,4 +64,4 @@ spec:
           lifecycle:
             preStop:
               exec: {command: [sleep, "5"]}
-      {{- include "driftline.mountsAndVolumes" (list . (dict "tokens" .Values.api.tokensSecret "tls" .Values.api.tlsSecret)) | indent 6 }}
+      {{- include "driftline.mountsAndVolumes" (list . (dict "tokens" .Values.api.tokensSecret "tls" .Values.api.tlsSecret)) | trimPrefix "\n" | nindent 6 }}

@@ -26,6 +26,10 @@ spec:
           for: 15m
           labels: {severity: warning}
           annotations: {summary: "The store or ClickHouse keeps failing. Nothing is lost, but history is falling behind."}
+        - alert: DriftlineSweepFailing
+          expr: sum(increase(driftline_sweeps_total{ {{- $series -}} ,outcome="failed"}[1h])) > 1
+          labels: {severity: warning}
+          annotations: {summary: "The sweep keeps failing, so objects whose events were lost get no scan."}
         - alert: DriftlineRejections
           expr: sum(increase(driftline_rejections_total{ {{- $series -}} }[1h])) > 0
           labels: {severity: info}
