@@ -275,3 +275,41 @@ func TestMentionsTrue(t *testing.T) {
 		}
 	}
 }
+
+// randomJSON writes a valid value, but for the odd token that is dropped or swapped for another.
+func randomJSON(out *bytes.Buffer, random *rand.Rand, depth int) {
+	scalars := []string{`null`, `true`, `false`, `0`, `-12`, `1234567890123`, `1.5e-3`, `""`, `"a\\"`, `"\"\n"`, `"\u00e9é"`, `"{[,: a longer string :,]}"`}
+	strays := append([]string{"", "{", "}", "[", "]", ",", ":", `"`, `\`, "-", "01", "\x01"}, scalars...)
+	token := func(text string) {
+		if random.IntN(150) == 0 {
+			text = strays[random.IntN(len(strays))]
+		}
+		out.WriteString(text + " \n\t "[:max(0, random.IntN(12)-7)])
+	}
+	if depth == 0 || random.IntN(3) == 0 {
+		token(scalars[random.IntN(len(scalars))])
+		return
+	}
+	brackets := []string{"[]", "{}"}[random.IntN(2)]
+	token(brackets[:1])
+	for i := range random.IntN(5) {
+		if i > 0 {
+			token(",")
+		}
+		if brackets == "{}" {
+			token(scalars[7+random.IntN(5)])
+			token(":")
+		}
+		randomJSON(out, random, depth-1)
+	}
+	token(brackets[1:])
+}
+
+func TestRandomDocuments(t *testing.T) {
+	random := rand.New(rand.NewPCG(7, 8))
+	for range 5000 {
+		var out bytes.Buffer
+		randomJSON(&out, random, 5)
+		agree(t, shifted(out.Bytes(), random.IntN(blockSize)), 1+random.IntN(200))
+	}
+}
