@@ -26,7 +26,7 @@ func TestSiblingEcho(t *testing.T) {
 	https := groupRule("sg-1", "ingress", 443, "10.0.0.0/8")
 	gained := entry{address: group, before: groupWith(), after: groupWith(ingress(443, "10.0.0.0/8"))}
 	lost := entry{address: group, before: gained.after, after: gained.before}
-	bucket := entry{address: "aws_s3_bucket.b", before: `{"id":"b","policy":""}`, after: `{"id":"b","policy":"{}"}`}
+	bucket := entry{address: "aws_s3_bucket.b", before: `{"id":"b","bucket":"b","policy":""}`, after: `{"id":"b","bucket":"b","policy":"{}"}`}
 	allowing := func(resource, principal string) string {
 		return `{"id":"b","bucket":"b","policy":` + jsonOf(`{"Statement":[{"Effect":"Allow","Resource":"`+resource+`","Principal":`+principal+`}]}`) + `}`
 	}

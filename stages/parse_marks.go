@@ -1,8 +1,6 @@
 package stages
 
 import (
-	"slices"
-
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/driftline-dev/driftline/internal/jsonscan"
@@ -16,7 +14,14 @@ import (
 type markIndex struct {
 	mirrors map[string]*tree.Node // by their text
 	// byAddress is keyed by a hash. A collision could only mask more.
-	byAddress map[uint64][]*tree.Node
+	byAddress map[uint64]*markList
+	lists     map[markList]*markList
+}
+
+// markList is a list of mirrors, shared by all the resources that have the same ones.
+type markList struct {
+	mirror *tree.Node
+	rest   *markList
 }
 
 func (x *markIndex) add(address, mirror tfplan.Value) {
@@ -24,7 +29,7 @@ func (x *markIndex) add(address, mirror tfplan.Value) {
 		return
 	}
 	if x.mirrors == nil {
-		x.mirrors, x.byAddress = map[string]*tree.Node{}, map[uint64][]*tree.Node{}
+		*x = markIndex{map[string]*tree.Node{}, map[uint64]*markList{}, map[markList]*markList{}}
 	}
 	parsed := x.mirrors[string(mirror)]
 	if parsed == nil {
@@ -32,11 +37,21 @@ func (x *markIndex) add(address, mirror tfplan.Value) {
 		x.mirrors[string(mirror)] = parsed
 	}
 	key := xxhash.Sum64(address.Bytes())
-	if !slices.Contains(x.byAddress[key], parsed) {
-		x.byAddress[key] = append(x.byAddress[key], parsed)
+	longer := markList{parsed, x.byAddress[key]}
+	for l := longer.rest; l != nil; l = l.rest {
+		if l.mirror == parsed {
+			return
+		}
 	}
+	if x.lists[longer] == nil {
+		x.lists[longer] = new(longer)
+	}
+	x.byAddress[key] = x.lists[longer]
 }
 
-func (x *markIndex) of(address tfplan.Value) []*tree.Node {
-	return x.byAddress[xxhash.Sum64(address.Bytes())]
+func (x *markIndex) of(address tfplan.Value) (mirrors []*tree.Node) {
+	for l := x.byAddress[xxhash.Sum64(address.Bytes())]; l != nil; l = l.rest {
+		mirrors = append(mirrors, l.mirror)
+	}
+	return mirrors
 }

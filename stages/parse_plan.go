@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/driftline-dev/driftline/drift"
-	"github.com/driftline-dev/driftline/internal/jsonscan"
 	"github.com/driftline-dev/driftline/rules"
 	"github.com/driftline-dev/driftline/tfplan"
 )
@@ -94,11 +93,9 @@ func (r *planReader) finish(plan *tfplan.Document) {
 		scan.Status = drift.StatusErrored
 		scan.Reason = "the plan failed, so it lists only some of the changes; fix the error that `plan` printed and plan again"
 	}
-	for _, section := range []string{"resource_changes", "resource_drift"} {
-		if kind := plan.Member(section); kind != jsonscan.Absent && kind != jsonscan.Null && kind != jsonscan.Array {
-			r.doc.doubt = "`" + section + "` is not a list, so it was not read; upload the output of `terraform show -json PLANFILE` unchanged"
-			scan.Coverage = drift.CoveragePartial
-		}
+	if plan.Unreadable > 0 {
+		r.doc.doubt = "parts of `resource_changes` or `resource_drift` are not entries; upload the output of `terraform show -json PLANFILE` unchanged"
+		scan.Warnings = append(scan.Warnings, fmt.Sprintf("skipped parts of `resource_changes` or `resource_drift` that are not entries: %d", plan.Unreadable))
 	}
 	r.compareEntries()
 }
@@ -133,7 +130,7 @@ func (r *planReader) coverage(plan *tfplan.Document) (drift.Coverage, uint32) {
 		resources = uint32(plan.PriorManaged + r.vanished)
 	}
 	switch {
-	case plan.Incomplete, plan.Deferred, plan.HasChanges && plan.ManagedWithBefore < plan.PriorManaged:
+	case plan.Incomplete, plan.Deferred, plan.Unreadable > 0, plan.HasChanges && plan.ManagedWithBefore < plan.PriorManaged:
 		return drift.CoveragePartial, resources
 	case !plan.HasChanges && (resources > 0 || r.kept[outside] > 0):
 		return drift.CoverageOutOfBand, resources

@@ -39,6 +39,8 @@ func TestPlanStatusAndCoverage(t *testing.T) {
 		{only(`{"address":"a.b","change":{"actions":[],"before":{"v":1},"after":{"v":1}}}`), "clean full 0"},
 		{only(`{"address":"a.b"}`), "drifted full 1"},
 		{only(`{"address":"a.b","change":{"actions":["update"],"before":[1],"after":"x"}}`), "drifted full 1"},
+		{only(`"a.b"`), "rejected none 0"},
+		{only(`"a.b",` + entry{actions: "create", after: `{}`}.String()), "drifted partial 1"},
 		{`"resource_changes":{"a.b":{}}`, "rejected none 0"},
 	} {
 		if got := outcomeOf(scanOf(t, `{"format_version":"1.2","planned_values":{},`+tt.members+`}`, "")); got != tt.want {

@@ -156,7 +156,7 @@ func (r *redactor) locate(p *tree.Pair) place {
 	n := p.Node(r.change.direction.actual())
 	here := place{context: r.enter(above.context, n)}
 	if other := p.Node(!r.change.direction.actual()); other != n {
-		here.context = here.context.or(r.enter(above.context, other))
+		here.context = here.or(r.enter(above.context, other))
 	}
 	step := n.Step()
 	// A resource's own attribute names are code, as the names in an address are.

@@ -26,7 +26,7 @@ func run(t *testing.T, in Input, cfg Config, content string) drift.Scan {
 }
 
 func TestObservedAt(t *testing.T) {
-	at := func(offset time.Duration) time.Time { return uploadTime.Add(offset) }
+	at := uploadTime.Add
 	var none time.Time
 	for _, tt := range []struct {
 		name                             string

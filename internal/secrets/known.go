@@ -1,13 +1,7 @@
 package secrets
 
 import (
-	"crypto/md5"
-	"crypto/sha1"
-	"crypto/sha256"
-	"crypto/sha512"
-	"encoding/base64"
 	"encoding/binary"
-	"encoding/hex"
 	"fmt"
 	"io"
 	"maps"
@@ -36,9 +30,10 @@ type veiled struct{ *valueSet }
 
 type valueSet struct {
 	// whole is true for a value that was not cut to maxKnown.
-	whole   map[string]bool
-	index   *index
-	digests map[string]bool
+	whole map[string]bool
+	index *index
+	// digests holds the first eight bytes of each, by their length, once one of that length is asked for.
+	digests map[int][]uint64
 }
 
 // Format prints a placeholder, whatever the verb.
@@ -86,7 +81,7 @@ type index struct {
 }
 
 func newIndex(values map[string]bool) *index {
-	x := &index{shift: 64 - 12}
+	x := &index{shift: 64 - 12, patterns: make([]string, 0, len(values))}
 	for value := range values {
 		x.patterns = appendSpellings(x.patterns, value)
 	}
@@ -113,9 +108,13 @@ func appendSpellings(patterns []string, value string) []string {
 	}
 	quoted := strconv.Quote(value)
 	quoted = quoted[1 : len(quoted)-1]
-	patterns = append(patterns, url.QueryEscape(value), url.PathEscape(value), quoted, jsonEscaper.Replace(quoted), hclEscaper.Replace(quoted))
-	if trimmed := strings.TrimSpace(value); utf8.RuneCountInString(trimmed) >= minKnown {
-		patterns = append(patterns, trimmed)
+	from := len(patterns) - 1
+	for _, spelling := range [...]string{
+		strings.TrimSpace(value), url.QueryEscape(value), url.PathEscape(value), quoted, jsonEscaper.Replace(quoted), hclEscaper.Replace(quoted),
+	} {
+		if utf8.RuneCountInString(spelling) >= minKnown && !slices.Contains(patterns[from:], spelling) {
+			patterns = append(patterns, spelling)
+		}
 	}
 	return patterns
 }
@@ -176,35 +175,4 @@ func (k *Known) SpansTokens(text string) bool {
 		match := text[from:to]
 		return strings.Count(match, `"`) == strings.Count(match, `\"`) && !strings.ContainsAny(match[:1], "[{")
 	})
-}
-
-// isDigest reports whether text is a common digest of a known value, as ids and etags often are.
-func (k *Known) isDigest(text string) bool {
-	switch len(text) {
-	case 32, 40, 64, 128, 24, 28, 44, 88: // in hex, and in base64
-	default:
-		return false
-	}
-	if k.isEmpty() || !strings.HasSuffix(text, "=") && strings.Trim(text, "0123456789abcdef") != "" {
-		return false
-	}
-	if k.values.digests == nil {
-		k.values.digests = digestsOf(k.values.whole)
-	}
-	return k.values.digests[text]
-}
-
-func digestsOf(values map[string]bool) map[string]bool {
-	digests := map[string]bool{}
-	for value, whole := range values {
-		if !whole {
-			continue
-		}
-		b := []byte(value)
-		m, s1, s256, s512 := md5.Sum(b), sha1.Sum(b), sha256.Sum256(b), sha512.Sum512(b)
-		for _, sum := range [][]byte{m[:], s1[:], s256[:], s512[:]} {
-			digests[hex.EncodeToString(sum)], digests[base64.StdEncoding.EncodeToString(sum)] = true, true
-		}
-	}
-	return digests
 }
