@@ -182,7 +182,9 @@ func (n nameLines) claim(v value) string {
 	return name
 }
 
-func isReserved(name string) bool { return name == IgnoreDrift || slices.Contains(BuiltinNames(), name) }
+func isReserved(name string) bool {
+	return name == IgnoreDrift || slices.Contains(BuiltinNames(), name)
+}
 
 func (s *Set) readWorkspaces(section value) {
 	for _, item := range section.mappings() {

@@ -57,7 +57,7 @@ var structuralMistakes = []mistake{
 }
 
 var otherMistakes = []mistake{
-	{"codegenRules:\n  reconcilation: {}", 2, `unknown key "reconcilation" in codegenRules; did you mean "reconciliation"?`},
+	{"codegenRules:\n  reconciliatio: {}", 2, `unknown key "reconciliatio" in codegenRules; did you mean "reconciliation"?`},
 	{"ignore:\n- {name: a, type: b}\n- {name: a, type: c}", 3, `name: "a" is already the name of the entry on line 2`},
 	{"ignore:\n- {name: null-vs-empty, type: b}", 2, `name: "null-vs-empty" is the name of a built-in rule`},
 	{"ignore: []\nignore: []", 2, `key "ignore" is already set on line 1`},
@@ -89,7 +89,7 @@ func TestMistakeNamesItsLineAndTheFix(t *testing.T) {
 }
 
 func TestAllMistakesComeAtOnce(t *testing.T) {
-	_, err := rules.Parse("r.yaml", []byte("ignore:\n- type: a\n  clas: b\nseverty: []\nbuiltin: {disable: c}"))
+	_, err := rules.Parse("r.yaml", []byte("ignore:\n- type: a\n  klass: b\nseverty: []\nbuiltin: {disable: c}"))
 	got := regexp.MustCompile(`(?m)^r.yaml:\d+`).FindAllString(fmt.Sprint(err), -1)
 	if want := []string{"r.yaml:2", "r.yaml:3", "r.yaml:4", "r.yaml:5"}; !slices.Equal(got, want) {
 		t.Errorf("got %v, want mistakes at %v", err, want)

@@ -11,7 +11,7 @@ import (
 // Under "on main.tf line 3", a diagnostic quotes the code and the values in it.
 var (
 	quotedCode  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^ *\d+: ?|^ +[├│]`) })
-	quotedValue = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^ +│ (\S+) is "(.*)"`) })
+	quotedValue = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^ +│ \S+ is "(.*)"`) })
 )
 
 // errorText makes a tool's standard error fit to store. It keeps what went wrong and where,
@@ -25,8 +25,8 @@ func errorText(stderr string, environ []string) string {
 	inQuote := false
 	for line := range strings.Lines(stderr) {
 		if inQuote && quotedCode().MatchString(line) {
-			if found := quotedValue().FindStringSubmatch(line); found != nil && isSecretName(found[1]) {
-				known = append(known, found[2])
+			if found := quotedValue().FindStringSubmatch(line); found != nil {
+				known = append(known, found[1])
 			}
 			continue
 		}

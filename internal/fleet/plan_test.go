@@ -131,8 +131,9 @@ func TestInterruptEndsTheProcessGroupAndRecordsNothing(t *testing.T) {
 	awaitEnd(t, child)
 }
 
-func TestOnlyInitPlanAndShowRunAndNoneLocks(t *testing.T) {
-	dir := tree(t, map[string]string{"main.tf": "", "tool": "#!/bin/sh\necho \"$@\" | sed 's|/.*/plan|FILE|' >> calls"})
+func TestOnlyInitPlanAndShowRunWithNoLockAndNoToken(t *testing.T) {
+	t.Setenv("DRIFTLINE_TOKEN", "CANARY")
+	dir := tree(t, map[string]string{"main.tf": "", "tool": "#!/bin/sh\necho \"$@\" $DRIFTLINE_TOKEN | sed 's|/.*/plan|FILE|' >> calls"})
 	_, err := planned(t.Context(), t, dir, Options{Binary: filepath.Join(dir, "tool"), Parallel: 1, Timeout: time.Hour, RefreshOnly: true})
 	testkit.Check(t, err)
 	want := "init -input=false -lock=false -no-color\nplan -input=false -lock=false -no-color -out=FILE -refresh-only\nshow -json -no-color FILE\n"
@@ -162,9 +163,9 @@ func TestErrorTextKeepsTheCauseAndNoSecret(t *testing.T) {
 Error: Invalid function argument
 
   on main.tf line 3, in resource "a" "b":
-   3:   input = f("CANARY-1", var.db_password)
+   3:   input = f("CANARY-1", var.conn)
     ├────────────────
-    │ var.db_password is "CANARY-2"
+    │ var.conn is "CANARY-2"
 
 Cannot use "CANARY-2" with key CANARY-3 in /work/infra.
 403: denied

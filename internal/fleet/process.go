@@ -6,6 +6,8 @@ import (
 	"errors"
 	"io"
 	"os/exec"
+	"slices"
+	"strings"
 	"syscall"
 	"time"
 )
@@ -17,7 +19,9 @@ const grace = 2 * time.Second
 func run(ctx context.Context, dir string, env []string, stdout, stderr io.Writer, program string, args ...string) error {
 	cmd := exec.CommandContext(ctx, program, args...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = dir, stdout, stderr
-	cmd.Env = append(cmd.Environ(), env...)
+	// Our own settings hold credentials that providers and their scripts have no use for.
+	inherited := slices.DeleteFunc(cmd.Environ(), func(variable string) bool { return strings.HasPrefix(variable, "DRIFTLINE_") })
+	cmd.Env = slices.Concat(inherited, env)
 	// A session of its own is a process group to signal, and has no terminal for git or ssh to prompt on.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM) }

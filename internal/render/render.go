@@ -4,6 +4,7 @@ package render
 import (
 	"bufio"
 	"encoding/json"
+	"fmt"
 	"io"
 
 	"github.com/driftline-dev/driftline/drift"
@@ -80,7 +81,7 @@ func (p *Printer) Close() error {
 	switch p.options.Format {
 	case FormatJSON:
 	case FormatMarkdown:
-		p.out.WriteString(markdown(p.held, &p.Tally, p.options))
+		fmt.Fprint(p.out, markdown(p.held, &p.Tally, p.options))
 	default:
 		p.printTextTotals()
 	}

@@ -38,7 +38,7 @@ func drifted(object string, findings ...drift.Finding) *drift.Scan {
 // filledWith is a scan that holds the text wherever a plan or a user has a say.
 func filledWith(s string) *drift.Scan {
 	finding := drift.Finding{
-		Address: s, Deposed: s, PreviousAddress: s, Actions: []string{s}, Severity: drift.SeverityHigh, SeverityRule: s,
+		Address: s, Type: s + "3", Deposed: s, PreviousAddress: s, Actions: []string{s}, Severity: drift.SeverityHigh, SeverityRule: s,
 		Attrs: []drift.Attr{{Path: s, Recorded: new(s + "1"), Actual: new(s), Desired: new(s + "2"), SuppressedBy: s}, {Path: s, Actual: new(s)}, {Path: s, Flags: []drift.Flag{drift.FlagUnknown}}},
 	}
 	suppressed := finding

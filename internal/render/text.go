@@ -36,12 +36,8 @@ func (p *Printer) paint(s style, text string) string {
 	return "\x1b[" + string(s) + "m" + text + "\x1b[0m"
 }
 
-func (p *Printer) line(parts ...string) {
-	for _, part := range parts {
-		p.out.WriteString(part)
-	}
-	p.out.WriteByte('\n')
-}
+// line leaves a failed write for the next flush to report.
+func (p *Printer) line(parts ...string) { fmt.Fprintln(p.out, strings.Join(parts, "")) }
 
 func (p *Printer) printText(scan *drift.Scan) {
 	findings := ranked(scan, p.options)
@@ -109,6 +105,10 @@ func (p *Printer) heading(f *drift.Finding) string {
 func (p *Printer) printFinding(scan *drift.Scan, f *drift.Finding) {
 	effect, _ := effectOf(f.Actions)
 	head := p.paint(effect.style, fmt.Sprintf("%3s", effect.sign)) + " " + p.paint(bold, Inert(f.Address))
+	// A Terraform address holds the type; a topology's does not.
+	if !strings.Contains(f.Address, f.Type) {
+		head += Inert(", " + f.Type)
+	}
 	if label, rule := gradedBy(f); rule != "" {
 		head += "  " + p.paint(dim, "("+label+Inert(rule)+")")
 	}
