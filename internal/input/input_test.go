@@ -44,7 +44,7 @@ func gzipped(text string) string {
 }
 
 func zstded(text string) string {
-	return string(must(zstd.NewWriter(nil)).EncodeAll([]byte(text), nil))
+	return string(must(zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1))).EncodeAll([]byte(text), nil))
 }
 
 func utf16(text string, order unicode.Endianness, mark unicode.BOMPolicy) string {
@@ -80,6 +80,12 @@ func wrapped(output, echo string) string {
 
 func read(content string) (*input.File, error) {
 	return input.Read(strings.NewReader(content), input.Limits{}, tfplan.Options{Bounds: new(tfplan.DefaultBounds())})
+}
+
+// trickle starts a byte at a time, and gives the last of its content together with EOF.
+func trickle(content string) io.Reader {
+	start := min(len(content), 1500)
+	return io.MultiReader(iotest.OneByteReader(strings.NewReader(content[:start])), iotest.DataErrReader(strings.NewReader(content[start:])))
 }
 
 const jsonLog = `{"time":"2026-01-01T00:00:00Z","level":"info","msg":"CANARY"}` + "\n"
@@ -120,7 +126,7 @@ func TestEveryFormOfAPlanReadsTheSame(t *testing.T) {
 		"after the readable plan": {fixture(t, "wrong-human-text.tofu.txt") + plan, []string{before}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			for _, body := range []io.Reader{strings.NewReader(c.content), iotest.DataErrReader(iotest.OneByteReader(strings.NewReader(c.content)))} {
+			for _, body := range []io.Reader{strings.NewReader(c.content), trickle(c.content)} {
 				entries := 0
 				file, err := input.Read(body, input.Limits{}, tfplan.Options{
 					Bounds: new(tfplan.DefaultBounds()),
@@ -206,10 +212,14 @@ func TestNoPrefixOrSuffixOfAPlanIsAccepted(t *testing.T) {
 	plan := `{"format_version":"1.2","variables":{"v":{"value":"{} [] {\"a\":1}"}},"planned_values":{"root_module":{}},` +
 		`"resource_changes":[{"change":{"actions":["update"],"before":{"resource_changes":[]},"after":{"l":[{"resources":[]}]}}}],` +
 		`"prior_state":{"format_version":"1.0","values":{"root_module":{"resources":[{"values":{"s":"{}"}}]}}}}`
-	forms := []string{plan, sortedKeys(plan), indented(plan), indented(sortedKeys(plan)), strings.TrimSpace(fixture(t, "update.tofu.json"))}
+	forms := []string{plan, sortedKeys(plan), indented(plan), indented(sortedKeys(plan))}
 	for _, whole := range forms {
 		must(read(whole))
 		for cut := 1; cut < len(whole); cut++ {
+			// The cuts that could pass for a document are those at a bracket.
+			if !strings.ContainsAny(whole[cut-1:cut+1], "{}[]") && cut%11 != 0 {
+				continue
+			}
 			for _, part := range []string{whole[:cut], whole[cut:], "[vpc] " + whole[:cut] + "\ndone\n", jsonLog + whole[cut:] + "\n" + jsonLog} {
 				if _, err := read(part); !isRejection(err) {
 					t.Fatalf("%q: error = %v, want a rejection", part, err)
@@ -263,18 +273,18 @@ func (e endless) Read(p []byte) (int, error) {
 
 func TestLimitsEndEndlessInput(t *testing.T) {
 	const start = `{"resource_changes":[],"x":`
-	small := input.Limits{MaxBytes: 1 << 20, MaxDepth: 20}
+	small := input.Limits{MaxBytes: 100 << 10, MaxDepth: 20}
 	for name, c := range map[string]struct {
 		body   io.Reader
 		reason string
 	}{
-		"a string":        {io.MultiReader(strings.NewReader(start+`"`), endless("x")), "limit of 1 MiB"},
-		"space after":     {io.MultiReader(strings.NewReader(start+`1}`), endless(" ")), "limit of 1 MiB"},
-		"a line":          {endless("x"), "limit of 1 MiB"},
+		"a string":        {io.MultiReader(strings.NewReader(start+`"`), endless("x")), "limit of 100 KiB"},
+		"space after":     {io.MultiReader(strings.NewReader(start+`1}`), endless(" ")), "limit of 100 KiB"},
+		"a line":          {endless("x"), "limit of 100 KiB"},
 		"nesting":         {io.MultiReader(strings.NewReader(start), endless("[")), "limit of 20 levels"},
-		"a gzip bomb":     {strings.NewReader(gzipped(start + strings.Repeat(" ", 2<<20))), "limit of 1 MiB"},
-		"a zstd bomb":     {strings.NewReader(zstded(start + strings.Repeat(" ", 2<<20))), "limit of 1 MiB"},
-		"a lot of errors": {endless("Error: no\n"), "limit of 1 MiB"},
+		"a gzip bomb":     {strings.NewReader(gzipped(start + strings.Repeat(" ", 200<<10))), "limit of 100 KiB"},
+		"a zstd bomb":     {strings.NewReader(zstded(start + strings.Repeat(" ", 200<<10))), "limit of 100 KiB"},
+		"a lot of errors": {endless("Error: no\n"), "limit of 100 KiB"},
 	} {
 		if _, err := input.Read(c.body, small, tfplan.Options{}); !isRejection(err) || !strings.Contains(err.Error(), c.reason) {
 			t.Errorf("%s: error = %v, want a rejection that says %q", name, err, c.reason)

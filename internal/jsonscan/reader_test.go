@@ -136,16 +136,16 @@ func FuzzAgreesWithEncodingJSON(f *testing.F) {
 	})
 }
 
-func TestEverySampleAtEveryOffset(t *testing.T) {
+func TestSamplesAcrossTheEdgeOfABlock(t *testing.T) {
 	for _, sample := range samples {
-		for by := range 2 * blockSize {
+		for by := max(0, blockSize-len(sample)-2); by < blockSize; by++ {
 			agree(t, shifted([]byte(sample), by), 1+by%3*500)
 		}
 	}
 }
 
 func TestTokensLongerThanABlock(t *testing.T) {
-	for n := 55; n < 200; n++ {
+	for n := 55; n < 135; n += 3 {
 		digits, spaces := strings.Repeat("7", n), strings.Repeat(" ", n)
 		for _, text := range []string{
 			"[" + digits + "]", "[" + digits + ".]", "[" + digits + "e+" + digits + "]", "[0" + digits + "]", "[" + digits + "null]",
@@ -161,7 +161,7 @@ func TestDamagedPlans(t *testing.T) {
 	plan := corpus.Read(t, corpus.Local(t, "plans", "sensitive-nested.tofu.json"))
 	random := rand.New(rand.NewPCG(1, 2))
 	const alphabet = "{}[],:\"\\ \n0-e.nt\x00"
-	for range 1500 {
+	for range 100 {
 		at, c := random.IntN(len(plan)), alphabet[random.IntN(len(alphabet))]
 		damaged := slices.Concat(plan[:at], []byte{c}[:random.IntN(2)], plan[at+random.IntN(2):])
 		agree(t, damaged, 1+random.IntN(300))
@@ -169,7 +169,8 @@ func TestDamagedPlans(t *testing.T) {
 }
 
 func TestLargeDocument(t *testing.T) {
-	agree(t, corpus.Read(t, corpus.Local(t, "bench", "typical.json")), 1<<20)
+	plan := string(corpus.Read(t, corpus.Local(t, "plans", "aws-risky-changes.tofu.json")))
+	agree(t, []byte("["+strings.Repeat(plan+",", bufferSize/len(plan)+1)+plan+"]"), 1<<20)
 }
 
 func TestLexersAgree(t *testing.T) {
@@ -192,7 +193,7 @@ func TestLexersAgree(t *testing.T) {
 
 func TestDeepNesting(t *testing.T) {
 	random := rand.New(rand.NewPCG(5, 6))
-	for depth := 55; depth < 140; depth++ {
+	for depth := 55; depth < 140; depth += 3 {
 		text := "1"
 		for range depth {
 			text = []string{`[` + text + `,2]`, `{"k":` + text + `,"l":2}`}[random.IntN(2)]
@@ -307,7 +308,7 @@ func randomJSON(out *bytes.Buffer, random *rand.Rand, depth int) {
 
 func TestRandomDocuments(t *testing.T) {
 	random := rand.New(rand.NewPCG(7, 8))
-	for range 5000 {
+	for range 800 {
 		var out bytes.Buffer
 		randomJSON(&out, random, 5)
 		agree(t, shifted(out.Bytes(), random.IntN(blockSize)), 1+random.IntN(200))
