@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -60,7 +61,7 @@ func TestUnrecognisedOrBrokenJSONIsAnError(t *testing.T) {
 		`{"data":[]}`: "not a topology", `{"data":[{"id":"1","type":"user"}]}`: "not a topology",
 		`{"format_version":"1.0","provider_schemas":{}}`: "not a topology",
 		`{"format_version":"1.2","planned_values":{}}`:   "not a topology",
-		`{"envSlug":"a","resources":[]} {}`:              "more follows",
+		`{"envSlug":"a","resources":[]} {}`:              "not one whole",
 		`{"envSlug":"a","resources":[`:                   "not one whole",
 
 		`{"envSlug":"a","resources":[{"slug":"a"}]}`:                                       "resources[0].name must be",
@@ -239,6 +240,20 @@ func TestSlugsAreValidAndDistinct(t *testing.T) {
 			seen[r.Slug] = true
 		}
 	})
+}
+
+func TestDecodeJSONAgreesWithTheStandardLibrary(t *testing.T) {
+	for _, text := range []string{rawState, ` {"a":1,"a":[{},[],null,-0.5e+3,"\u00e9\ud83d\ude00\n"],"\u0062":false} `, string(corpus.Read(t, corpus.Local(t, "bench", "typical.json")))} {
+		decoder := json.NewDecoder(strings.NewReader(text))
+		decoder.UseNumber()
+		var want any
+		if err := decoder.Decode(&want); err != nil {
+			t.Fatal(err)
+		}
+		if got, ok := decodeJSON([]byte(text)); !ok || !reflect.DeepEqual(got, want) {
+			t.Errorf("%.80s decodes differently", text)
+		}
+	}
 }
 
 func FuzzAnyDocumentIsCleanAgainstItself(f *testing.F) {

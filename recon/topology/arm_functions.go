@@ -3,7 +3,6 @@ package topology
 import (
 	"encoding/json"
 	"fmt"
-	"reflect"
 	"strconv"
 	"strings"
 )
@@ -36,7 +35,7 @@ func apply(x *expression, args []any) (any, bool) {
 	case function == "not":
 		return !flag, isFlag
 	case function == "equals" && len(args) == 2:
-		return reflect.DeepEqual(first, args[1]), !hasExpression(args)
+		return sameJSON(first, args[1]), !hasExpression(args)
 	case function == "if" && isFlag && len(args) == 3:
 		if flag {
 			return args[1], true

@@ -1,7 +1,6 @@
 package topology
 
 import (
-	"reflect"
 	"slices"
 	"strings"
 
@@ -55,9 +54,7 @@ func (c *Comparison) Mismatches() []Mismatch {
 }
 
 func differing(parts ...Part) []Part {
-	return slices.DeleteFunc(parts, func(p Part) bool {
-		return len(p.Desired)+len(p.Actual) == 0 || reflect.DeepEqual(p.Desired, p.Actual)
-	})
+	return slices.DeleteFunc(parts, func(p Part) bool { return sameJSON(p.Desired, p.Actual) })
 }
 
 func (c *Comparison) differingParts(desired, actual *Resource) []Part {

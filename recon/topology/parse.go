@@ -1,23 +1,12 @@
 package topology
 
-import (
-	"bytes"
-	"encoding/json"
-	"errors"
-	"io"
-	"strings"
-)
+import "strings"
 
 // Parse reads one JSON document of any format. Its error is an [*Error].
 func Parse(data []byte) (*Document, error) {
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	decoder.UseNumber()
-	var value any
-	if err := decoder.Decode(&value); err != nil {
+	value, ok := decodeJSON(data)
+	if !ok {
 		return nil, invalidf("the content is not one whole JSON document")
-	}
-	if _, err := decoder.Token(); !errors.Is(err, io.EOF) {
-		return nil, invalidf("more follows the JSON document")
 	}
 	root, _ := value.(object)
 	d := &Document{Format: detect(root)}

@@ -1,15 +1,72 @@
 package topology
 
 import (
+	"bytes"
 	"encoding/json"
 	"maps"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/driftline-dev/driftline/internal/jsonscan"
 )
 
 // object is a decoded JSON object. Numbers in it are [json.Number], so none is rounded.
 type object = map[string]any
+
+// decodeJSON does what encoding/json does with UseNumber, with the faster scanner that plans
+// go through. Valid JSON that is no object gives nil.
+func decodeJSON(data []byte) (any, bool) {
+	const maxDepth = 10_000
+	whole, valid := jsonscan.Parse(data, maxDepth)
+	if !valid || whole.Kind() != jsonscan.Object {
+		return nil, valid
+	}
+	r := jsonscan.NewReader(bytes.NewReader(whole), jsonscan.Limits{MaxDepth: maxDepth, MaxHeld: math.MaxInt})
+	defer r.Close()
+	v := decodeValue(r)
+	return v, r.Err() == nil
+}
+
+func decodeValue(r *jsonscan.Reader) any {
+	switch r.Peek() {
+	case jsonscan.Object:
+		members := object{}
+		for key := range r.Members() {
+			name := string(key) // before the reader moves on
+			members[name] = decodeValue(r)
+		}
+		return members
+	case jsonscan.Array:
+		elements := []any{}
+		for range r.Elements() {
+			elements = append(elements, decodeValue(r))
+		}
+		return elements
+	case jsonscan.String:
+		return r.Value().Text()
+	case jsonscan.Number:
+		return json.Number(r.Value())
+	case jsonscan.Bool:
+		return r.Value().IsTrue()
+	}
+	r.Skip()
+	return nil
+}
+
+// sameJSON compares numbers as they are written.
+func sameJSON(a, b any) bool {
+	switch a := a.(type) {
+	case object:
+		b, ok := b.(object)
+		return ok && maps.EqualFunc(a, b, sameJSON)
+	case []any:
+		b, ok := b.([]any)
+		return ok && slices.EqualFunc(a, b, sameJSON)
+	}
+	return a == b
+}
 
 // at follows a dotted path of keys and indexes, and gives nil where it leads nowhere.
 func at(v any, path string) any {
