@@ -142,6 +142,8 @@ func validateName(name string) error {
 	err := validatePortable(name)
 	if err == nil && strings.Contains(name, "/") {
 		err = errors.New("has a slash")
+	} else if name == baselineFolder {
+		err = errors.New("is kept for the folder of baselines")
 	}
 	if err != nil {
 		return fmt.Errorf("the object name %.80q %w", name, err)

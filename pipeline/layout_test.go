@@ -46,7 +46,7 @@ func TestBadPatternsAndNamesAreRefused(t *testing.T) {
 			t.Errorf("the pattern %q was taken", pattern)
 		}
 	}
-	for _, bad := range []string{"", ".", "..", "../w", "/w", "w/", "a//b", `a\b`, "a\nb", "\xff", "w/_desired", ".git/w", strings.Repeat("a", 201)} {
+	for _, bad := range []string{"", ".", "..", "../w", "/w", "w/", "a//b", `a\b`, "a\nb", "\xff", "w/_desired", "_desired", ".git/w", strings.Repeat("a", 201)} {
 		_, workspaceErr := pipeline.Layout{}.ScanKey(bad, "plan")
 		_, nameErr := pipeline.Layout{}.BaselineKey("w", bad)
 		if workspaceErr == nil || nameErr == nil {
