@@ -1,6 +1,7 @@
 package stages
 
 import (
+	"bytes"
 	"encoding/base64"
 	"encoding/json"
 	"io/fs"
@@ -15,6 +16,7 @@ import (
 	"github.com/driftline-dev/driftline/drift"
 	"github.com/driftline-dev/driftline/internal/corpus"
 	"github.com/driftline-dev/driftline/rules"
+	"github.com/driftline-dev/driftline/tfplan"
 )
 
 // truth is the manifest's model-labelled verdict on a file.
@@ -67,6 +69,12 @@ func TestEveryPlanGetsItsManifestVerdictAndLeaksNothing(t *testing.T) {
 				t.Errorf("verdict (-want +got):\n%s", diff)
 			}
 			assertNoLeak(t, scan)
+
+			// The contract's summary masks only what is marked, and a report is made of it.
+			content := corpus.Read(t, corpus.Local(t, "plans", entry.File))
+			if summary, err := tfplan.Summarize(bytes.NewReader(content), tfplan.DefaultBounds()); err == nil {
+				assertNoLeak(t, scanOf(t, jsonOf(summary), ""))
+			}
 		})
 	}
 }

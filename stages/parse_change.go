@@ -18,7 +18,11 @@ func changeOf(entry *tfplan.Change, mirrors []*tree.Node) *change {
 	for _, mirror := range mirrors {
 		for _, side := range []*tree.Node{before, after} {
 			side.Mark(mirror)
-			side.Get("tags_all").Mark(mirror.Get("tags")) // the provider copies tags without their marks
+			// Providers copy these without their marks.
+			side.Get("tags_all").Mark(mirror.Get("tags"))
+			if entry.Type.Is("terraform_data") {
+				side.Get("output").Mark(mirror.Get("input"))
+			}
 		}
 	}
 	c := &change{

@@ -91,12 +91,22 @@ func (r *report) changes(entries []tfplan.Entry, d direction) (changes []*change
 		if len(c.actions) == 0 {
 			c.actions = []string{"unknown"}
 		}
+		hasSecret := slices.ContainsFunc(entry.Attrs, isMasked)
 		for _, attr := range entry.Attrs {
+			// A value with no `after` is mostly one to be computed again. Beside a secret it may be
+			// a copy of it, which nothing here could recognise.
+			if hasSecret && attr.Before != nil && attr.After == nil {
+				attr.Before = &maskedText
+			}
 			c.leaves = append(c.leaves, reportedLeaves(attr)...)
 		}
 		changes = append(changes, c)
 	}
 	return changes
+}
+
+func isMasked(attr tfplan.Attr) bool {
+	return attr.Before != nil && *attr.Before == drift.Masked || attr.After != nil && *attr.After == drift.Masked
 }
 
 // splitAddress takes a resource's address apart. mode is "" for a managed resource.

@@ -155,6 +155,13 @@ func TestAMarkedTagIsMaskedInTagsAll(t *testing.T) {
 	assertAttrs(t, onlyFinding(t, scan), "tags.a"+maskedNew, "tags_all.a"+maskedNew)
 }
 
+func TestAMarkedInputIsMaskedInItsOutput(t *testing.T) {
+	scan := scanOf(t, pendingPlan(entry{
+		address: "terraform_data.x", before: `{"input":"111","output":"111"}`, after: `{"input":"222","output":"222"}`, extra: `"after_sensitive":{"input":true}`,
+	}), "")
+	assertAttrs(t, onlyFinding(t, scan), "input"+maskedChange, "output"+maskedChange)
+}
+
 func TestWhatOneHalfMasksIsMaskedInAllThreeValues(t *testing.T) {
 	scan := scanOf(t, plan{
 		drift:   []entry{{before: `{"v":"CANARY"}`, after: `{"v":"plain"}`}},
