@@ -1,5 +1,6 @@
 TOOLS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/driftline/tools
 
+export TOOLS
 export PATH := $(PATH):$(TOOLS)/bin
 export AWS_EC2_METADATA_DISABLED := true
 export CHECKPOINT_DISABLE := 1
@@ -19,4 +20,4 @@ lint: ## go vet and golangci-lint, tests included
 
 tools: ## What the tests run: the ClickHouse engine and the programs below
 	@go run ./internal/testkit/fetchengine
-	@scripts/tools.sh "$(TOOLS)" tofu minio helm docker-compose chromium
+	@scripts/tools.sh "$(TOOLS)" tofu terraform terraform-provider-local minio helm docker-compose chromium

@@ -10,7 +10,8 @@ packages=
 for program in "$@"; do
 	command -v "$program" >/dev/null && continue
 	case $program in
-	tofu) packages="$packages opentofu terraform-provider-local" ;;
+	tofu) packages="$packages opentofu" ;;
+	terraform-provider-*) [ -n "$(find "$prefix/plugins" -name "${program}_*" 2>/dev/null)" ] || packages="$packages $program" ;;
 	minio) packages="$packages minio-server" ;;
 	helm) packages="$packages kubernetes-helm" ;;
 	chromium)

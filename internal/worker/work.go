@@ -31,7 +31,7 @@ func (w *Worker) work(ctx context.Context) error {
 	w.feed(ctx, group, processor)
 	group.Go(func() error {
 		w.route()
-		slog.InfoContext(ctx, "ready", "url", w.URL(), "rules_hash", w.stages.Rules.Hash())
+		slog.InfoContext(ctx, "ready", "rules_hash", w.stages.Rules.Hash())
 		if w.OnReady == nil {
 			return nil
 		}

@@ -88,6 +88,7 @@ func (w *Worker) Run(ctx context.Context, named *services.Services) error {
 	w.services = named
 	named.QueueOptions = queue.Options{AckWait: w.flags.AckWait, MaxAckPending: w.flags.MaxAckPending}
 	w.route()
+	slog.InfoContext(ctx, "listening", "url", w.URL())
 
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return w.listener.Serve(ctx, &w.front) })
