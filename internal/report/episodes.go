@@ -43,27 +43,28 @@ type ResolveTime struct {
 	P90      int64  `ch:"p90" json:"p90_seconds"`
 }
 
+// episodeTimes joins just two of history's arrays. The view would read all twelve.
+const episodeTimes = "`episodes.opened` AS opened, `episodes.resolved` AS resolved"
+
 // TimeToResolve returns a row for all resolved episodes, and then one for each value of a label, the
 // slowest first. With no label it groups by severity. The period applies to when they were resolved.
 func TimeToResolve(ctx context.Context, db *clickhouse.DB, f Filter, label string) ([]ResolveTime, error) {
 	q := f.query().and("resolved IS NOT NULL").during("resolved")
-	by, source, order := "'severity'", "SELECT severity AS grouped, duration FROM episodes", "indexOf("+severities+", value)"
+	by, order := "'severity'", "indexOf("+severities+", value)"
+	source := "history FINAL ARRAY JOIN episodes.severity AS grouped, " + episodeTimes
 	if label != "" {
-		// Through the view, each episode would get a copy of all its workspace's labels.
 		by, order = q.text(label), "median"
-		source = `
-			SELECT grouped, intDiv(toUnixTimestamp64Milli(resolved) - toUnixTimestamp64Milli(opened), 1000) AS duration
-			FROM (SELECT workspace, toLowCardinality(labels[` + by + `]) AS grouped,
-				episodes.opened AS opens, episodes.resolved AS ends FROM history FINAL)
-			ARRAY JOIN opens AS opened, ends AS resolved`
+		source = "(SELECT workspace, toLowCardinality(labels[" + by + "]) AS grouped, episodes.opened, episodes.resolved " +
+			"FROM history FINAL) ARRAY JOIN " + episodeTimes
 	}
 	return selectRows[ResolveTime](ctx, db, q, `
 		SELECT if(total = 1, 'all', `+by+`) AS by, toString(grouped) AS value, n,
 			toInt64(round(times[1])) AS median, toInt64(round(times[2])) AS p90
 		FROM (
 			SELECT grouped, grouping(grouped) AS total, count() AS n,
-				quantilesExactInclusive(0.5, 0.9)(assumeNotNull(duration)) AS times
-			FROM (`+source+q.where()+`)
+				quantilesExactInclusive(0.5, 0.9)(
+					intDiv(toUnixTimestamp64Milli(assumeNotNull(resolved)) - toUnixTimestamp64Milli(opened), 1000)) AS times
+			FROM `+source+q.where()+`
 			GROUP BY ROLLUP(grouped) HAVING n > 0)
 		ORDER BY total DESC, `+order+` DESC, value`+q.limit())
 }
@@ -86,10 +87,16 @@ const FlappingEpisodes = 3
 // restless first. The period applies to when the episodes opened.
 func Flapping(ctx context.Context, db *clickhouse.DB, f Filter) ([]Flap, error) {
 	q := f.query().during("opened")
+	if f.Since.IsZero() && f.Until.IsZero() {
+		// A resource's episodes are stored in order, and its first and last tell all that is needed.
+		q.and("(recurrences = 0 OR following = 0)")
+	}
 	return selectRows[Flap](ctx, db, q, `
-		SELECT workspace, argMax(address, recurrences) AS latest_address, count() AS n,
+		SELECT workspace, argMax(address, recurrences) AS latest_address, toUInt64(max(recurrences) - min(recurrences) + 1) AS n,
 			toBool(max(resolved IS NULL)) AS open, max(opened) AS last_opened, series, key
-		FROM episodes`+q.where()+`
+		FROM history FINAL
+		ARRAY JOIN episodes.series AS series, episodes.key AS key, episodes.address AS address,
+			episodes.recurrences AS recurrences, arrayShiftLeft(episodes.recurrences, 1) AS following, `+episodeTimes+q.where()+`
 		GROUP BY workspace, series, key HAVING n >= `+q.bind("UInt8", FlappingEpisodes)+`
 		ORDER BY n DESC, last_opened DESC, workspace, latest_address, series`+q.limit())
 }

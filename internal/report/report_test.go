@@ -125,6 +125,7 @@ func testFilters(t *testing.T, db *clickhouse.DB) {
 		{Options{Section: "summary", Filter: Filter{Workspaces: []string{"*"}}}, "0,0,0,0,0,0,0,0,0,0"},
 		{Options{Section: "summary", Filter: Filter{Labels: map[string]string{"env": "' OR ''='"}}}, "0,0,0,0,0,0,0,0,0,0"},
 		{Options{Section: "flapping", Filter: Filter{Since: day(2)}}, ""},
+		{Options{Section: "flapping", Filter: Filter{Since: day(1)}}, "prod/web,aws_security_group.web,3,true,2026-01-07T00:00:00Z,plan," + drift.Key("aws_security_group.web", "")},
 		{Options{Section: "spread", Filter: Filter{Workspaces: []string{"prod/web"}}}, ""},
 		{Options{Section: "modules", Filter: Filter{Limit: 1}}, `example/vpc/aws,~> 5.0,2,"[""prod/api"",""prod/web""]"`},
 	} {

@@ -65,19 +65,27 @@ SETTINGS index_granularity = 256,
     cleanup_delay_period = 2, max_cleanup_delay_period = 4, cleanup_delay_period_random_add = 1
 COMMENT 'One row per version of a stored object. Read it with FINAL, or through the views';
 
+-- The views name each array that they join. Joining a Nested column whole builds a tuple for every element.
 CREATE VIEW IF NOT EXISTS findings ${on_cluster} AS
-SELECT workspace, scan_id, observed_at, labels, kind, format, coverage,
-       f.key AS key, f.address AS address, f.deposed AS deposed, f.previous_address AS previous_address,
-       f.type AS type, f.provider AS provider, f.module AS module, f.resource_id AS resource_id,
-       f.class AS class, f.cause AS cause, f.actions AS actions,
-       f.severity AS severity, f.severity_rule AS severity_rule, f.suppressed_by AS suppressed_by,
-       f.attrs AS attrs, f.omitted_attrs AS omitted_attrs
+SELECT workspace, scan_id, observed_at, labels, kind, format, coverage, key, address, deposed, previous_address, type,
+       provider, module, resource_id, class, cause, actions, severity, severity_rule, suppressed_by, attrs,
+       omitted_attrs
 FROM scans FINAL
-ARRAY JOIN findings AS f;
+ARRAY JOIN findings.key AS key, findings.address AS address, findings.deposed AS deposed,
+           findings.previous_address AS previous_address, findings.type AS type, findings.provider AS provider,
+           findings.module AS module, findings.resource_id AS resource_id, findings.class AS class,
+           findings.cause AS cause, findings.actions AS actions, findings.severity AS severity,
+           findings.severity_rule AS severity_rule, findings.suppressed_by AS suppressed_by, findings.attrs AS attrs,
+           findings.omitted_attrs AS omitted_attrs;
 
 CREATE VIEW IF NOT EXISTS finding_attrs ${on_cluster} AS
 SELECT workspace, scan_id, observed_at, labels, key, address, type, class, cause, severity,
        a.path AS path, a.recorded AS recorded, a.actual AS actual, a.desired AS desired, a.flags AS flags,
-       if(a.suppressed_by != '', a.suppressed_by, toString(f.suppressed_by)) AS suppressed_by
-FROM findings AS f
+       if(a.suppressed_by != '', a.suppressed_by, toString(finding_rule)) AS suppressed_by
+FROM (
+    SELECT workspace, scan_id, observed_at, labels, key, address, type, class, cause, severity, finding_rule, attrs
+    FROM scans FINAL
+    ARRAY JOIN findings.key AS key, findings.address AS address, findings.type AS type, findings.class AS class,
+               findings.cause AS cause, findings.severity AS severity, findings.suppressed_by AS finding_rule,
+               findings.attrs AS attrs)
 ARRAY JOIN attrs AS a;

@@ -16,8 +16,9 @@ CREATE TABLE IF NOT EXISTS history ${on_cluster} (
     resources    UInt32                         COMMENT 'Of the latest scan',
     modules Nested(name String, source String, version_constraint String)
                                                 COMMENT 'Of the latest plan that succeeded',
+    -- A view reads every array that it joins, asked for or not, so these are all kept narrow.
     episodes Nested(
-        series LowCardinality(String), key String, address String, type LowCardinality(String),
+        series LowCardinality(String), key LowCardinality(String), address LowCardinality(String), type LowCardinality(String),
         class LowCardinality(String), cause LowCardinality(String), severity LowCardinality(String),
         opened DateTime64(3, 'UTC'), last_seen DateTime64(3, 'UTC'), resolved Nullable(DateTime64(3, 'UTC')),
         sightings UInt32, recurrences UInt32)   COMMENT 'Every episode, open or resolved',
@@ -41,23 +42,28 @@ SETTINGS index_granularity = 64,
 COMMENT 'Derived from scans and private to Driftline. Read workspaces, episodes and open_findings';
 
 CREATE VIEW IF NOT EXISTS episodes ${on_cluster} AS
-SELECT workspace, labels, e.series AS series, e.key AS key, e.address AS address, e.type AS type,
-       e.class AS class, e.cause AS cause, e.severity AS severity,
-       e.opened AS opened, e.last_seen AS last_seen, e.resolved AS resolved,
-       intDiv(toUnixTimestamp64Milli(e.resolved) - toUnixTimestamp64Milli(e.opened), 1000) AS duration,
-       e.sightings AS sightings, e.recurrences AS recurrences
+SELECT workspace, labels, series, key, address, type, class, cause, severity, opened, last_seen, resolved,
+       intDiv(toUnixTimestamp64Milli(resolved) - toUnixTimestamp64Milli(opened), 1000) AS duration,
+       sightings, recurrences
 FROM history FINAL
-ARRAY JOIN episodes AS e;
+ARRAY JOIN episodes.series AS series, episodes.key AS key, episodes.address AS address, episodes.type AS type,
+           episodes.class AS class, episodes.cause AS cause, episodes.severity AS severity, episodes.opened AS opened,
+           episodes.last_seen AS last_seen, episodes.resolved AS resolved, episodes.sightings AS sightings,
+           episodes.recurrences AS recurrences;
 
 CREATE VIEW IF NOT EXISTS open_findings ${on_cluster} AS
-SELECT workspace, labels, u.series AS series, u.key AS key, u.address AS address, u.deposed AS deposed,
-       u.previous_address AS previous_address, u.type AS type, u.provider AS provider, u.module AS module,
-       u.resource_id AS resource_id, u.class AS class, u.cause AS cause, u.actions AS actions,
-       u.severity AS severity, u.severity_rule AS severity_rule, u.attrs AS attrs, u.omitted_attrs AS omitted_attrs,
-       u.first_seen AS first_seen, u.last_seen AS last_seen, u.scan_id AS scan_id,
-       u.sightings AS sightings, u.recurrences AS recurrences
+SELECT workspace, labels, series, key, address, deposed, previous_address, type, provider, module, resource_id, class,
+       cause, actions, severity, severity_rule, attrs, omitted_attrs, first_seen, last_seen, scan_id, sightings,
+       recurrences
 FROM history FINAL
-ARRAY JOIN unresolved AS u;
+ARRAY JOIN unresolved.series AS series, unresolved.key AS key, unresolved.address AS address,
+           unresolved.deposed AS deposed, unresolved.previous_address AS previous_address, unresolved.type AS type,
+           unresolved.provider AS provider, unresolved.module AS module, unresolved.resource_id AS resource_id,
+           unresolved.class AS class, unresolved.cause AS cause, unresolved.actions AS actions,
+           unresolved.severity AS severity, unresolved.severity_rule AS severity_rule, unresolved.attrs AS attrs,
+           unresolved.omitted_attrs AS omitted_attrs, unresolved.first_seen AS first_seen,
+           unresolved.last_seen AS last_seen, unresolved.scan_id AS scan_id, unresolved.sightings AS sightings,
+           unresolved.recurrences AS recurrences;
 
 CREATE VIEW IF NOT EXISTS workspaces ${on_cluster} AS
 SELECT workspace, labels, last_scan, last_scan_id, status, reason, coverage, format, tool_version, resources, scans,
