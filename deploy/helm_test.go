@@ -151,9 +151,6 @@ func TestWorkloadsRunAsTheChartStartsThem(t *testing.T) {
 	})
 	expectCleanExit(t, worker.Stop(), worker)
 	t.Run("the backfill Job", func(t *testing.T) {
-		if _, err := os.Stat("../cmd/backfill"); err != nil {
-			t.Skip("this tree has no backfill command")
-		}
 		put(t, "plans/ci/unannounced/1.json")
 		job := k.run(t, "Job")
 		expectCleanExit(t, job.Wait(), job)
