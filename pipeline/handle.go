@@ -192,7 +192,7 @@ func (s *session) settleFailure(it *item, err error) {
 	key := it.Ref().Key
 	switch reason := dropReason(err); {
 	case reason != "":
-		slog.InfoContext(it.ctx, "dropped a pointer", "object", key, "reason", reason)
+		slog.InfoContext(it.ctx, "left an object without a new row", "object", key, "reason", reason, "detail", err)
 		s.telemetry.dropped(it.ctx, reason)
 		it.settled(it.Ack())
 	case errors.Is(err, ErrCrashed):

@@ -69,8 +69,10 @@ func TestTheBudgetGoesByExpandedSize(t *testing.T) {
 			p := NewProcessor(sameContent{content: c.content}, ProcessorOptions{MemoryBudget: 128 << 20})
 			var running atomic.Int32
 			p.run = func(in stages.Input, _ stages.Config) (drift.Scan, error) {
-				running.Add(1)
-				time.Sleep(time.Minute)
+				first := running.Add(1) == 1
+				if time.Sleep(time.Minute); !first {
+					return drift.Scan{}, nil
+				}
 				if body, err := io.ReadAll(in.Body); err != nil || !bytes.Equal(body, c.content) {
 					return drift.Scan{}, errors.New("looking ahead changed the content")
 				}

@@ -25,7 +25,7 @@ const (
 
 // The failures of [Processor.Process] that, like [ErrNotFound], are no outage.
 var (
-	ErrNoWorkspace = errors.New("the key names no workspace")
+	ErrNoWorkspace = errors.New("the key names no workspace; store it as <workspace>/<name>")
 	ErrCrashed     = errors.New("processing crashed")
 )
 
