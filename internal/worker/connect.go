@@ -13,11 +13,12 @@ import (
 	"github.com/driftline-dev/driftline/sources/queue"
 )
 
-// connect opens the services. Uploads need no database, so they are taken before it answers.
+// connect opens the services. Uploads need only the store, so they are taken before the others answer.
 func (w *Worker) connect(ctx context.Context) (err error) {
 	if w.store, err = await(ctx, "the store", func() (pipeline.Store, error) { return w.services.Store(ctx) }); err != nil {
 		return err
 	}
+	w.route()
 	if w.queue, err = await(ctx, "NATS", func() (*queue.Queue, error) { return w.services.Queue(ctx) }); err != nil {
 		return err
 	}

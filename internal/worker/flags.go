@@ -20,9 +20,10 @@ type Flags struct {
 	Services services.Flags   `embed:""`
 	Stages   stageflags.Flags `embed:"" group:"Rules and limits"`
 
-	Listen string     `group:"HTTP" placeholder:"ADDR" help:"Where to serve the API, health and metrics (default: 127.0.0.1:8080, or a free port if that is taken)."`
-	Auth   auth.Flags `embed:"" group:"HTTP"`
-	API    api.Flags  `embed:"" group:"HTTP"`
+	Listen    string     `group:"HTTP" placeholder:"ADDR" help:"Where to serve the API, health and metrics (default: 127.0.0.1:8080, or a free port if that is taken)."`
+	PublicURL string     `group:"HTTP" placeholder:"URL" name:"public-url" help:"The address that people reach the dashboard at, for the links in alerts."`
+	Auth      auth.Flags `embed:"" group:"HTTP"`
+	API       api.Flags  `embed:"" group:"HTTP"`
 
 	Sweep     *cli.Interval `group:"Pipeline" placeholder:"INTERVAL" help:"How often one worker lists the store for objects with no row; 0 is never (default: 1h on S3, else 5m)."`
 	Retention *cli.Interval `group:"Pipeline" placeholder:"AGE" help:"Drop scans whose objects are older than this, such as 400d; 0 keeps all (default: as last set, at first 0)."`
@@ -48,6 +49,8 @@ func (f Flags) check() error {
 		return errors.New("--batch-age, --ack-wait, --object-timeout and --drain-timeout cannot be negative")
 	case f.MaxAckPending > 0 && f.MaxAckPending < f.BatchRows:
 		return errors.New("--max-ack-pending is below --batch-rows, so no batch could fill")
+	case f.PublicURL != "" && !strings.HasPrefix(f.PublicURL, "https://") && !strings.HasPrefix(f.PublicURL, "http://"):
+		return errors.New("--public-url must begin with https:// or http://")
 	}
 	return nil
 }

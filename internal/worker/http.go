@@ -42,8 +42,10 @@ func (w *Worker) route() {
 		Metrics: w.telemetry.Metrics,
 		Log:     w.telemetry.Log,
 	}
-	if w.queue != nil {
+	if w.store != nil {
 		config.Store, config.Checks.Store = w.store, w.pingStore
+	}
+	if w.queue != nil {
 		config.Queue, config.Checks.Queue = w.queue, w.pingQueue
 	}
 	if w.database != nil {

@@ -1,12 +1,14 @@
 package worker
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
 	"log/slog"
 	"os"
 	"runtime/debug"
+	"strings"
 
 	"golang.org/x/sync/errgroup"
 
@@ -64,6 +66,7 @@ func New(ctx context.Context, flags Flags, stderr io.Writer) (_ *Worker, err err
 		w.telemetry.Close()
 		return nil, err
 	}
+	w.flags.PublicURL = strings.TrimSuffix(cmp.Or(flags.PublicURL, w.URL()), "/")
 	if os.Getenv("GOMEMLIMIT") == "" && flags.MemoryBudget > 0 {
 		debug.SetMemoryLimit(int64(flags.MemoryBudget) + memorySlack)
 	}
