@@ -2,7 +2,7 @@
 package sqstest
 
 import (
-	"crypto/md5" //nolint:gosec // The protocol's checksum.
+	"crypto/md5"
 	"crypto/rand"
 	"encoding/json"
 	"fmt"
@@ -59,7 +59,7 @@ func Start(tb testing.TB) *Queue {
 func (q *Queue) Send(body string) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	q.messages = append(q.messages, &message{ID: rand.Text(), Body: body, Digest: fmt.Sprintf("%x", md5.Sum([]byte(body)))}) //nolint:gosec // As above.
+	q.messages = append(q.messages, &message{ID: rand.Text(), Body: body, Digest: fmt.Sprintf("%x", md5.Sum([]byte(body)))})
 }
 
 // Deny refuses the next n requests.
