@@ -1,0 +1,27 @@
+// Conveniences only: every page works without them.
+"use strict";
+
+for (const button of document.querySelectorAll("[data-copy]")) {
+  button.hidden = !navigator.clipboard;
+  button.addEventListener("click", async () => {
+    await navigator.clipboard.writeText(button.previousElementSibling.textContent);
+    button.textContent = "Copied";
+    setTimeout(() => (button.textContent = "Copy"), 1500);
+  });
+}
+
+document.addEventListener("keydown", (event) => {
+  const field = document.querySelector("[role=search] input");
+  if (event.key === "/" && field && !event.ctrlKey && !event.metaKey && !event.target.matches("input, select")) {
+    event.preventDefault();
+    field.focus();
+    field.select();
+  }
+});
+
+// Empty fields would clutter an address that people share.
+document.addEventListener("formdata", ({ formData }) => {
+  const entries = [...formData];
+  for (const [name] of entries) formData.delete(name);
+  for (const [name, value] of entries) if (value !== "") formData.append(name, value);
+}, true);
