@@ -14,6 +14,7 @@ import (
 	"github.com/driftline-dev/driftline/internal/local/datadir"
 	"github.com/driftline-dev/driftline/internal/testkit"
 	"github.com/driftline-dev/driftline/internal/testkit/chtest"
+	"github.com/driftline-dev/driftline/sources/queue"
 )
 
 // shell runs the product's commands in an environment that names the services.
@@ -118,10 +119,15 @@ type stack struct {
 	process *testkit.Process
 }
 
-func startStack(tb testing.TB, args ...string) *stack {
+func newStack(tb testing.TB) *stack {
 	tb.Helper()
 	dir := filepath.Join(tb.TempDir(), "my data")
-	s := &stack{dir: dir, shell: shell{tb, []string{"DRIFTLINE_DATA=" + dir, "CHDB_LIB_PATH=" + chtest.Library(tb)}}}
+	return &stack{dir: dir, shell: shell{tb, []string{"DRIFTLINE_DATA=" + dir, "CHDB_LIB_PATH=" + chtest.Library(tb)}}}
+}
+
+func startStack(tb testing.TB, args ...string) *stack {
+	tb.Helper()
+	s := newStack(tb)
 	s.start(args...)
 	return s
 }
@@ -138,6 +144,17 @@ func (s *stack) endpoints() (endpoints datadir.Endpoints) {
 	s.Helper()
 	testkit.Check(s, json.Unmarshal(corpus.Read(s, filepath.Join(s.dir, "endpoints.json")), &endpoints))
 	return endpoints
+}
+
+func awaitEmptyQueue(tb testing.TB, q *queue.Queue) {
+	tb.Helper()
+	testkit.Eventually(tb, "the queue to empty", func() error {
+		lag, err := q.Lag(tb.Context())
+		if left := lag["live"]; left > 0 {
+			return fmt.Errorf("%d pointers are left", left)
+		}
+		return err
+	})
 }
 
 func samplePlan(tb testing.TB, name string) string {

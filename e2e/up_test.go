@@ -29,6 +29,8 @@ func TestUp(t *testing.T) {
 		{"a copied file is taken once it is whole", copiedFileIsTakenWhole},
 		{"a baseline and a snapshot meet in either order", baselineMeetsSnapshot},
 		{"uploads work over HTTP", uploadsWorkOverHTTP},
+		{"a fleet scan is submitted", fleetScanIsSubmitted},
+		{"reports read it all back", reportsReadItBack},
 		{"the stack is private", stackIsPrivate},
 		{"a second up is refused", secondUpIsRefused},
 	} {
@@ -97,12 +99,7 @@ func repeatedEventsChangeNothing(up *stack) {
 			testkit.Check(up, queue.Publish(up.Context(), pipeline.Ref{Key: key}))
 		}
 	}
-	testkit.Eventually(up, "the queue to empty", func() error {
-		if lag, err := queue.Lag(up.Context()); err != nil || lag["live"] > 0 {
-			return fmt.Errorf("lag %v: %w", lag, err)
-		}
-		return nil
-	})
+	awaitEmptyQueue(up, queue)
 	up.expect("SELECT min(revision) > "+newest+" FROM scans", "1")
 	for query, want := range before {
 		up.await(query, want)
@@ -149,6 +146,21 @@ func uploadsWorkOverHTTP(up *stack) {
 	up.contains(got.stdout+got.stderr, "clean")
 	up.expect("SELECT coverage, labels['run'], toUnixTimestamp(observed_at) FROM scans WHERE workspace = 'remote'",
 		`partial,"https://ci.example/1?a=b,c;d",`+strconv.FormatInt(observed.Unix(), 10))
+}
+
+func fleetScanIsSubmitted(up *stack) {
+	testkit.Tool(up, "tofu")
+	fleet := up.TempDir()
+	writeFile(up, filepath.Join(fleet, "scanned", "new", "main.tf"), []byte(`resource "terraform_data" "a" { input = 1 }`))
+	writeFile(up, filepath.Join(fleet, "scanned", "broken", "main.tf"), []byte(`resource "terraform_data" "a" { input = var.absent }`))
+	up.run("driftline", "scan", "--wait", fleet)
+	up.expect("SELECT workspace, status FROM workspaces WHERE workspace LIKE 'scanned/%' ORDER BY 1", "scanned/broken,errored\nscanned/new,drifted")
+}
+
+func reportsReadItBack(up *stack) {
+	up.contains(up.run("driftline", "report"), "aws_s3_bucket_policy.assets", "scanned/broken")
+	up.contains(up.run("driftline", "report", "open", "--format", "csv", "--workspace", "later"), "later,", "aws_s3_bucket_versioning.logs")
+	up.contains(up.run("driftline", "query", "--format", "json", "SELECT count() AS n FROM scans WHERE workspace = 'later'"), `{"n":1}`)
 }
 
 func stackIsPrivate(up *stack) {
