@@ -10,6 +10,9 @@ export CHECKPOINT_DISABLE := 1
 build: ## The three binaries, in bin/
 	CGO_ENABLED=0 go build -o bin/ ./cmd/...
 
+demo: build ## Start everything with a sample fleet, print its drift, and serve the dashboard until Ctrl-C
+	bin/driftline up --demo --data .demo
+
 test: tools ## Every test, with real services and the race detector
 	go test -race -timeout 14m ./...
 

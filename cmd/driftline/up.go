@@ -9,9 +9,10 @@ import (
 )
 
 type upCmd struct {
+	Demo   bool         `help:"Load a sample fleet, labelled as demo data."`
 	Worker worker.Flags `embed:""`
 }
 
 func (c *upCmd) Run(ctx context.Context, streams cli.Streams) error {
-	return local.Up(ctx, c.Worker, streams)
+	return local.Up(ctx, local.Options{Worker: c.Worker, Demo: c.Demo}, streams)
 }

@@ -12,8 +12,9 @@ import (
 )
 
 type command struct {
-	Version kong.VersionFlag `help:"Print the version." env:"-"`
-	Worker  worker.Flags     `embed:""`
+	Version   kong.VersionFlag `help:"Print the version." env:"-"`
+	Dashboard bool             `group:"HTTP" help:"Serve the dashboard, to holders of read tokens."`
+	Worker    worker.Flags     `embed:""`
 }
 
 func main() {
@@ -31,5 +32,6 @@ func (c *command) Run(ctx context.Context, streams cli.Streams) error {
 		return err
 	}
 	defer w.Close()
+	w.Dashboard = c.Dashboard
 	return w.Run(ctx, named)
 }

@@ -12,6 +12,8 @@ clickhouse:
 api:
   tokensSecret: tokens
   tlsSecret: certificates
+dashboard:
+  enabled: true
 sweep: 1h
 retention: 8760h
 rules:

@@ -4,19 +4,25 @@ package local
 import (
 	"context"
 	"fmt"
-	"io"
 	"path/filepath"
 	"strings"
 
 	"github.com/driftline-dev/driftline/internal/cli"
 	"github.com/driftline-dev/driftline/internal/local/datadir"
-	"github.com/driftline-dev/driftline/internal/safetext"
 	"github.com/driftline-dev/driftline/internal/services"
 	"github.com/driftline-dev/driftline/internal/worker"
 )
 
+// Options configure [Up].
+type Options struct {
+	Worker worker.Flags
+	// Demo loads the sample fleet.
+	Demo bool
+}
+
 // Up runs until ctx ends.
-func Up(ctx context.Context, flags worker.Flags, streams cli.Streams) error {
+func Up(ctx context.Context, opts Options, streams cli.Streams) error {
+	flags := opts.Worker
 	dir, err := datadir.At(flags.Services.Data)
 	if err != nil {
 		return err
@@ -48,11 +54,18 @@ func Up(ctx context.Context, flags worker.Flags, streams cli.Streams) error {
 	}
 	defer named.Close()
 
-	w.OnReady = func(context.Context) error {
+	hello := greeting{dir: dir, isDefault: flags.Services.Data == "", url: w.PublicURL(), token: token}
+	w.Dashboard, w.UploadCommand = true, hello.uploadCommand()
+	w.OnReady = func(ctx context.Context) error {
 		if err := dir.Announce(endpoints(named.Named, w.URL(), flags.Stages.Rules)); err != nil {
 			return err
 		}
-		greet(streams.Out, dir, flags.Services.Data, w.URL())
+		if opts.Demo {
+			if err := loadDemo(ctx, named.Named, streams); err != nil {
+				return fmt.Errorf("load the demo: %w", err)
+			}
+		}
+		hello.print(streams.Out)
 		return nil
 	}
 	return w.Run(ctx, named)
@@ -75,17 +88,4 @@ func absolute(path string) string {
 		return full
 	}
 	return path
-}
-
-func greet(w io.Writer, dir datadir.Dir, dataFlag, url string) {
-	if dataFlag != "" {
-		dataFlag = " --data " + safetext.ShellWord(string(dir))
-	}
-	fmt.Fprintf(w, `Driftline is up. Ctrl-C stops it.
-
-  API     %[1]s (its token is in %[2]s)
-  Upload  driftline submit%[3]s --workspace prod/network --wait plan.json
-  Read    driftline report%[3]s
-
-`, url, safetext.Terminal(dir.TokenFile()), safetext.Terminal(dataFlag))
 }

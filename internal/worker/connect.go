@@ -24,6 +24,9 @@ func (w *Worker) connect(ctx context.Context) (err error) {
 	}
 	w.route()
 	w.database, err = await(ctx, "ClickHouse", func() (*clickhouse.DB, error) { return w.prepareDatabase(ctx) })
+	if err == nil && w.Dashboard {
+		w.reader, err = await(ctx, "ClickHouse", func() (*clickhouse.DB, error) { return w.services.Reader(ctx) })
+	}
 	return err
 }
 

@@ -9,6 +9,7 @@ import (
 	"syscall"
 
 	"github.com/driftline-dev/driftline/internal/api"
+	"github.com/driftline-dev/driftline/internal/dashboard"
 	"github.com/driftline-dev/driftline/internal/loopback"
 	"github.com/driftline-dev/driftline/pipeline"
 	"github.com/driftline-dev/driftline/sources/events"
@@ -51,8 +52,19 @@ func (w *Worker) route() {
 	if w.database != nil {
 		config.Scans, config.Checks.Database = w.database, w.database.Ping
 	}
+	if w.Dashboard {
+		config.Dashboard = w.dashboard()
+	}
 	routes := api.New(config)
 	w.front.routes.Store(&routes)
+}
+
+func (w *Worker) dashboard() http.Handler {
+	config := dashboard.Config{Reader: w.reader, Tokens: w.tokens, UploadCommand: w.UploadCommand, Log: w.telemetry.Log}
+	if w.hasPublicURL {
+		config.PublicURL = w.flags.PublicURL
+	}
+	return dashboard.New(config)
 }
 
 // pingStore asks for a key that need not exist, which on S3 costs far less than a listing.

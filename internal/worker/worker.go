@@ -30,6 +30,10 @@ const memorySlack = 128 << 20
 type Worker struct {
 	// OnReady, if set, is called once every service has answered. Its error ends the run.
 	OnReady func(ctx context.Context) error
+	// Dashboard serves the dashboard beside the API.
+	Dashboard bool
+	// UploadCommand is what the dashboard of an empty fleet suggests, if not an upload over HTTP.
+	UploadCommand string
 
 	flags     Flags
 	stages    stages.Config
@@ -37,12 +41,15 @@ type Worker struct {
 	telemetry *telemetry.Telemetry
 	listener  *api.Listener
 	front     front
+	// hasPublicURL tells a --public-url that was given from the listener's address, which stands in for it.
+	hasPublicURL bool
 
 	// These are set, in this order, as the services answer.
 	services *services.Services
 	store    pipeline.Store
 	queue    *queue.Queue
 	database *clickhouse.DB
+	reader   *clickhouse.DB
 }
 
 // New checks the flags, reads the files that they name and opens the port, so
@@ -66,6 +73,7 @@ func New(ctx context.Context, flags Flags, stderr io.Writer) (_ *Worker, err err
 		w.telemetry.Close()
 		return nil, err
 	}
+	w.hasPublicURL = flags.PublicURL != ""
 	w.flags.PublicURL = strings.TrimSuffix(cmp.Or(flags.PublicURL, w.URL()), "/")
 	if os.Getenv("GOMEMLIMIT") == "" && flags.MemoryBudget > 0 {
 		debug.SetMemoryLimit(int64(flags.MemoryBudget) + memorySlack)
@@ -75,6 +83,9 @@ func New(ctx context.Context, flags Flags, stderr io.Writer) (_ *Worker, err err
 
 // URL is where the worker serves HTTP.
 func (w *Worker) URL() string { return w.listener.URL() }
+
+// PublicURL is where people reach the worker.
+func (w *Worker) PublicURL() string { return w.flags.PublicURL }
 
 // Close releases the port and sends the last telemetry.
 func (w *Worker) Close() {
@@ -87,6 +98,9 @@ func (w *Worker) Close() {
 func (w *Worker) Run(ctx context.Context, named *services.Services) error {
 	if err := named.Require(); err != nil {
 		return err
+	}
+	if w.Dashboard && w.tokens.Empty() {
+		slog.WarnContext(ctx, "the dashboard is not served until there is a read token; see --tokens-file")
 	}
 	w.services = named
 	named.QueueOptions = queue.Options{AckWait: w.flags.AckWait, MaxAckPending: w.flags.MaxAckPending}
