@@ -2,9 +2,9 @@ package report
 
 import (
 	"fmt"
-	"strconv"
-	"strings"
 	"time"
+
+	"github.com/driftline-dev/driftline/internal/interval"
 )
 
 // ParseTime reads a bound of a period: a date (in UTC), an RFC 3339 time, or an age such as 90m, 12h, 30d or 2w.
@@ -18,20 +18,8 @@ func ParseTime(text string, now time.Time) (time.Time, error) {
 			return t, nil
 		}
 	}
-	if age, ok := parseAge(text); ok {
+	if age, err := interval.Parse(text); err == nil {
 		return now.Add(-age), nil
 	}
 	return time.Time{}, fmt.Errorf("%q is not a time: give an age such as 12h or 30d, a date such as 2026-03-01, or an RFC 3339 time", text)
-}
-
-func parseAge(text string) (time.Duration, bool) {
-	const day, maxDays = 24 * time.Hour, 36500
-	for unit, days := range map[string]float64{"d": 1, "w": 7} {
-		if number, ok := strings.CutSuffix(text, unit); ok {
-			count, err := strconv.ParseFloat(number, 64)
-			return time.Duration(count * days * float64(day)), err == nil && count >= 0 && count*days <= maxDays
-		}
-	}
-	age, err := time.ParseDuration(text)
-	return age, err == nil && age >= 0
 }

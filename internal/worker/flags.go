@@ -9,8 +9,8 @@ import (
 
 	"github.com/driftline-dev/driftline/internal/api"
 	"github.com/driftline-dev/driftline/internal/auth"
-	"github.com/driftline-dev/driftline/internal/cli"
 	"github.com/driftline-dev/driftline/internal/cli/stageflags"
+	"github.com/driftline-dev/driftline/internal/interval"
 	"github.com/driftline-dev/driftline/internal/services"
 	"github.com/driftline-dev/driftline/internal/telemetry"
 )
@@ -25,9 +25,9 @@ type Flags struct {
 	Auth      auth.Flags `embed:"" group:"HTTP"`
 	API       api.Flags  `embed:"" group:"HTTP"`
 
-	Sweep     *cli.Interval `group:"Pipeline" placeholder:"INTERVAL" help:"How often one worker lists the store for objects with no row; 0 is never (default: 1h on S3, else 5m)."`
-	Retention *cli.Interval `group:"Pipeline" placeholder:"AGE" help:"Drop scans whose objects are older than this, such as 400d; 0 keeps all (default: as last set, at first 0)."`
-	SQSQueue  string        `group:"Pipeline" placeholder:"URL" name:"sqs-queue" help:"Relay upload events from this SQS queue."`
+	Sweep     *interval.Flag `group:"Pipeline" placeholder:"INTERVAL" help:"How often one worker lists the store for objects with no row; 0 is never (default: 1h on S3, else 5m)."`
+	Retention *interval.Flag `group:"Pipeline" placeholder:"AGE" help:"Drop scans whose objects are older than this, such as 400d; 0 keeps all (default: as last set, at first 0)."`
+	SQSQueue  string         `group:"Pipeline" placeholder:"URL" name:"sqs-queue" help:"Relay upload events from this SQS queue."`
 
 	Concurrency   int             `group:"Pipeline" placeholder:"N" help:"Objects processed at once (default: four for each CPU)."`
 	MemoryBudget  stageflags.Size `group:"Pipeline" default:"512MiB" help:"Memory for the objects in hand."`
