@@ -60,6 +60,9 @@ func read(body io.Reader, maxBytes int64, opts tfplan.Options) (*File, error) {
 		return nil, err
 	}
 	defer text.close()
+	if err := text.standardizeTemplate(); err != nil {
+		return nil, err
+	}
 	f := framer{src: text.source, opts: opts}
 	doc, err := f.document()
 	if err != nil {
