@@ -161,6 +161,25 @@ func TestTemplates(t *testing.T) {
 	}
 }
 
+func TestLoopsAndConditionsInValues(t *testing.T) {
+	d := parse(template(`"variables":{"copy":[{"name":"ports","count":2,"input":"[copyIndex('ports', 80)]"}]},
+	 "resources":[{"type":"Microsoft.X/y","name":"n","copy":{"name":"each","count":1},"properties":{
+	  "copy":[{"name":"rules","count":"[length(variables('ports'))]","input":"[concat(copyIndex(), ':', variables('ports')[copyIndex('rules')])]"}],
+	  "plain":{"copy":["a"]},"lazy":"[if(empty(''), 'a', resourceGroup().id)]",
+	  "logic":["[and(true(), false())]","[and(true(), true())]","[or(false(), true())]","[or(false(), false())]","[empty(variables('ports'))]"]}}]`))
+	wantLines(t, d.Warnings)
+	wantLines(t, []string{string(must(json.Marshal(d.native[0].Config["properties"])))},
+		`{"lazy":"a","logic":[false,true,true,false,false],"plain":{"copy":["a"]},"rules":["0:80","0:81"]}`)
+}
+
+func TestExtensionsAreToldApartByScope(t *testing.T) {
+	lock := func(site string) string {
+		return `{"type":"Microsoft.X/locks","name":"keep","scope":"sites/` + site + `"}`
+	}
+	both, last := parse(template(`"resources":[`+lock("a")+","+lock("b")+"]")), parse(template(`"resources":[`+lock("b")+"]"))
+	wantLines(t, mismatches(both, last), "phantom Microsoft.X/locks:keep on sites/a")
+}
+
 func TestAChangedDefaultShowsThroughAnUnresolvedExpression(t *testing.T) {
 	with := func(prefix string) *Document {
 		return parse(template(`"parameters":{"p":{"type":"string","defaultValue":"` + prefix + `"}},

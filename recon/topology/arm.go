@@ -8,9 +8,6 @@ import (
 	"github.com/driftline-dev/driftline/recon"
 )
 
-// maxCopies is Azure's own limit on a copy loop.
-const maxCopies = 800
-
 type templateReader struct {
 	azure *azureResources
 	eval  *evaluator
@@ -81,7 +78,7 @@ func (t templateReader) readCopies(entry any, in placement) *Error {
 	}
 	outer := in.scope
 	for i := range count {
-		in.scope = outer.inLoop(textAt(entry, "copy.name"), i)
+		in.scope = outer.inLoop(i, "", textAt(entry, "copy.name"))
 		if err := t.readResource(omit(declaration, "copy"), in); err != nil {
 			return err
 		}
@@ -128,18 +125,18 @@ func (t templateReader) readResource(declaration object, in placement) *Error {
 
 // identify works out a resource's full type, name and address.
 func (t templateReader) identify(declaration object, in placement) Resource {
-	name := t.eval.value(declaration["name"], in.scope, in.path)
-	text, _ := name.v.(string)
-	if text == "" || hasMark(name.mirror) {
-		text, name.open = textAt(declaration, "name"), true
-	}
-	r := Resource{Resource: recon.Resource{Name: text}, nativeType: textAt(declaration, "type"), nameless: name.open}
+	name, open := t.eval.identifier(declaration["name"], in)
+	r := Resource{Resource: recon.Resource{Name: name}, nativeType: textAt(declaration, "type"), nameless: open}
 	// A child may give only the last parts of its type and name.
 	if namespace, _, _ := strings.Cut(r.nativeType, "/"); in.parent != nil && !strings.Contains(namespace, ".") {
 		r.nativeType, r.Name = in.parent.nativeType+"/"+r.nativeType, in.parent.Name+"/"+r.Name
 		r.nameless = r.nameless || in.parent.nameless
 	}
 	r.Address = r.nativeType + ":" + r.Name
+	// An extension, such as a lock or a diagnostic setting, has its name to itself only on one resource.
+	if target, _ := t.eval.identifier(declaration["scope"], in); target != "" {
+		r.Address += " on " + target
+	}
 	if in.group != "" {
 		r.Address = in.group + "/" + r.Address
 		if !isExpression(in.group) {
@@ -147,6 +144,16 @@ func (t templateReader) identify(declaration object, in placement) Resource {
 		}
 	}
 	return r
+}
+
+// identifier evaluates text for use in an address. What gives no text, or a secret, stays open as it is written.
+func (e *evaluator) identifier(written any, in placement) (text string, open bool) {
+	r := e.value(written, in.scope, in.path)
+	if text, _ = r.v.(string); text == "" || hasMark(r.mirror) {
+		text, _ = written.(string)
+		return text, true
+	}
+	return text, r.open
 }
 
 // isExpression reports whether a template would evaluate s. Two brackets escape one.

@@ -2,7 +2,6 @@ package topology
 
 import (
 	"fmt"
-	"maps"
 	"strconv"
 	"strings"
 )
@@ -30,15 +29,8 @@ type binding struct {
 // scope is what expressions can refer to. Names are in lower case.
 type scope struct {
 	parameters, variables map[string]*binding
-	// loops maps the names of enclosing copy loops to their indexes; "" is the innermost.
+	// loops maps the names of enclosing copy loops to their indexes; "" is the resource's.
 	loops map[string]int
-}
-
-func (s *scope) inLoop(name string, index int) *scope {
-	loops := map[string]int{}
-	maps.Copy(loops, s.loops)
-	loops[""], loops[strings.ToLower(name)] = index, index
-	return &scope{s.parameters, s.variables, loops}
 }
 
 const (
@@ -74,7 +66,7 @@ func (e *evaluator) newScope(template object, arguments map[string]*binding) *sc
 		}
 		s.parameters[name] = b
 	}
-	for name, source := range objectAt(template, "variables") {
+	for name, source := range withLoops(objectAt(template, "variables")) {
 		s.variables[strings.ToLower(name)] = &binding{source: source, scope: s}
 	}
 	return s
@@ -103,7 +95,10 @@ func (e *evaluator) value(v any, s *scope, place string) result {
 	switch v := v.(type) {
 	case string:
 		return e.text(v, s, place)
+	case copyLoop:
+		return e.repeat(v, s, place)
 	case object:
+		v = withLoops(v)
 		values, marks := make(object, len(v)), object{}
 		for _, key := range sortedKeys(v) {
 			r := e.value(v[key], s, place)
@@ -116,17 +111,21 @@ func (e *evaluator) value(v any, s *scope, place string) result {
 		}
 		return result{v: values, mirror: marks}
 	case []any:
-		values, marks := make([]any, len(v)), make([]any, len(v))
-		for i, element := range v {
-			r := e.value(element, s, place)
-			values[i], marks[i] = r.v, r.mirror
-		}
-		if !hasMark(marks) {
-			return result{v: values}
-		}
-		return result{v: values, mirror: marks}
+		return e.list(len(v), func(i int) result { return e.value(v[i], s, place) })
 	}
 	return result{v: v}
+}
+
+func (e *evaluator) list(length int, element func(i int) result) result {
+	values, marks := make([]any, length), make([]any, length)
+	for i := 0; i < length && !e.exhausted(); i++ {
+		r := element(i)
+		values[i], marks[i] = r.v, r.mirror
+	}
+	if !hasMark(marks) {
+		return result{v: values}
+	}
+	return result{v: values, mirror: marks}
 }
 
 func (e *evaluator) text(text string, s *scope, place string) result {
@@ -169,6 +168,9 @@ func (e *evaluator) evaluate(x *expression, s *scope, place string) result {
 			mirror = true
 		}
 	}
+	if branch, ok := chosenBranch(x, args); ok {
+		return branch
+	}
 	if !open {
 		if r, ok := e.lookUp(x, values, s, place); ok {
 			return r
@@ -190,6 +192,21 @@ func (e *evaluator) evaluate(x *expression, s *scope, place string) result {
 	text := "[" + x.spell(spelled) + "]"
 	e.charge(text)
 	return result{v: text, mirror: mirror, open: true}
+}
+
+// chosenBranch answers an if, whose other branch need not resolve.
+func chosenBranch(x *expression, args []result) (branch result, ok bool) {
+	if !strings.EqualFold(x.function, "if") || len(args) != 3 {
+		return result{}, false
+	}
+	flag, ok := args[0].v.(bool)
+	if branch = args[2]; flag {
+		branch = args[1]
+	}
+	if args[0].mirror != nil {
+		branch.mirror = true
+	}
+	return branch, ok
 }
 
 // lookUp answers the calls that depend on the scope.

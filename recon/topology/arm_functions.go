@@ -3,6 +3,7 @@ package topology
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -36,11 +37,15 @@ func apply(x *expression, args []any) (any, bool) {
 		return !flag, isFlag
 	case function == "equals" && len(args) == 2:
 		return sameJSON(first, args[1]), !hasExpression(args)
-	case function == "if" && isFlag && len(args) == 3:
-		if flag {
-			return args[1], true
-		}
-		return args[2], true
+	case function == "and", function == "or":
+		decisive := function == "or"
+		decided := slices.Contains(args, any(decisive))
+		return decided == decisive, !slices.ContainsFunc(args, func(arg any) bool { return arg != true && arg != false })
+	case function == "empty":
+		list, isList := first.([]any)
+		members, isObject := first.(object)
+		// An object that holds an expression may be a loop of unknown length.
+		return len(text)+len(list)+len(members) == 0, isText || isList || isObject && !hasExpression(first)
 	}
 	return nil, false
 }

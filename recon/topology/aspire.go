@@ -12,8 +12,8 @@ const aspireVersion = "workspec-graph/v1"
 
 // aspireTypes go by the start of the type name. Those without a kind have no WorkSpec type.
 var aspireTypes = []struct{ prefix, kind, name string }{
-	{"postgres", "database", "PostgreSQL"}, {"mysql", "database", "MySQL"}, {"sqlserver", "database", "SQL Server"},
-	{"mongo", "database", "MongoDB"}, {"oracle", "database", "Oracle Database"},
+	{"postgres", kindDatabase, "PostgreSQL"}, {"mysql", kindDatabase, "MySQL"}, {"sqlserver", kindDatabase, "SQL Server"},
+	{"mongo", kindDatabase, "MongoDB"}, {"oracle", kindDatabase, "Oracle Database"},
 	{"redis", "cache", "Redis"}, {"valkey", "cache", "Valkey"}, {"garnet", "cache", "Garnet"},
 	{"rabbitmq", "", ""}, {"kafka", "", ""}, {"nats", "", ""},
 }

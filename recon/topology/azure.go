@@ -2,6 +2,7 @@ package topology
 
 import (
 	"encoding/json"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -18,17 +19,18 @@ type portableType struct {
 }
 
 const (
-	kindGroup   = "resource-group"
-	kindSubnet  = "subnet"
-	kindStorage = "storage"
-	kindCompute = "compute"
+	kindGroup    = "resource-group"
+	kindSubnet   = "subnet"
+	kindStorage  = "storage"
+	kindCompute  = "compute"
+	kindDatabase = "database"
 )
 
 // azureTypes is searched in order. armType tells function apps from other sites, by adding #functionapp.
 var azureTypes = []portableType{
 	{kindCompute, "Azure App Service", "linux_web_app windows_web_app app_service", "web/sites", ""},
 	{"function", "Azure Functions", "linux_function_app windows_function_app function_app function_app_flex_consumption", "web/sites#functionapp", ""},
-	{"database", "Azure SQL Database", "mssql_database sql_database", "sql/servers/databases", "sqldatabase*"},
+	{kindDatabase, "Azure SQL Database", "mssql_database sql_database", "sql/servers/databases", "sqldatabase*"},
 	{"cache", "Azure Managed Redis", "redis_enterprise_cluster managed_redis", "cache/redisenterprise", "redisenterprise* managedredis*"},
 	{"cache", "Azure Cache for Redis", "redis_cache", "cache/redis", "redis*"},
 	{"endpoint", "Private Endpoint", "private_endpoint", "network/privateendpoints", ""},
@@ -87,7 +89,7 @@ var azureConfig = []configKey{
 	{"cache", "skuName", "sku_name", "properties.sku.name sku.name", readText},
 	{"cache", "family", "family", "properties.sku.family sku.family", readText},
 	{"cache", "capacity", "capacity", "properties.sku.capacity sku.capacity", readNumber},
-	{"database", "sku", "sku_name", "sku.name properties.sku.name", readText},
+	{kindDatabase, "sku", "sku_name", "sku.name properties.sku.name", readText},
 	{"search", "sku", "sku", "sku.name properties.sku.name", readText},
 	{kindStorage, "accountTier", "account_tier", "", readText},
 	{kindStorage, "accountReplicationType", "account_replication_type", "", readText},
@@ -181,6 +183,10 @@ func portableAzure(f Format, native Resource, typeKey, from string) Resource {
 	if t.kind == kindStorage {
 		r.completeStorageKeys()
 	}
+	if t.kind == kindDatabase && r.Config[keySKU] != nil && len(r.Sensitive) == 0 {
+		r.skuNames = append([]any{r.Config[keySKU]}, serviceObjectives(&native)...)
+		r.Config[keySKU] = r.skuNames[len(r.skuNames)-1]
+	}
 	return r
 }
 
@@ -205,6 +211,19 @@ func (r *Resource) readKey(c configKey, paths string, native *Resource, f Format
 			return
 		}
 	}
+}
+
+// serviceObjectives are what Terraform and people call a database's SKU, the surest last:
+// where they say S0 and GP_Gen5_2, Azure says Standard, and GP_Gen5 with capacity 2.
+func serviceObjectives(native *Resource) (names []any) {
+	name, cores := native.plainText("sku.name"), readNumber(at(native.Config, "sku.capacity"))
+	if strings.HasSuffix(name, "_Gen5") && cores != nil && !markedAt(native.Sensitive, "sku") {
+		names = append(names, fmt.Sprint(name, "_", cores))
+	}
+	if objective := native.plainText("properties.currentServiceObjectiveName"); objective != "" {
+		names = append(names, objective)
+	}
+	return names
 }
 
 // The two spellings of a storage account's SKU: Standard_GRS is tier Standard with replication GRS.

@@ -34,12 +34,15 @@ func Compare(desired, actual *Document) *Comparison {
 	}
 	c.desired.adoptGroupNames(c.actual)
 	c.actual.adoptGroupNames(c.desired)
+	if desired.Env != "" && actual.Env != "" && desired.Env != actual.Env {
+		c.Warnings = append(c.Warnings, fmt.Sprintf("environment %s is compared with a snapshot of %s", desired.Env, actual.Env))
+	}
 	if c.sameFormat {
 		c.pairBy(asWritten)
 		return c
 	}
-	for _, view := range []func(*side, *Resource) (recon.Resource, bool){byAzureID, asWritten, ignoringCase, byTypeAndName, c.byKindAndName, c.byNameAlone} {
-		c.pairBy(view)
+	for _, by := range []view{byAzureID, withinNetwork, asWritten, ignoringCase, byTypeAndName, byTypeAndAlias, c.byKindAndName, c.byNameAlone} {
+		c.pairBy(by)
 	}
 	for desired, actual := range c.desired.partner {
 		c.desired.adaptConfig(desired, actual, c.actual)
@@ -49,9 +52,12 @@ func Compare(desired, actual *Document) *Comparison {
 	return c
 }
 
+// A view shows the matcher what to pair a resource by, or declines the resource.
+type view func(*side, *Resource) (recon.Resource, bool)
+
 // pairBy runs the matcher over a view of the resources that earlier views left unpaired.
-func (c *Comparison) pairBy(view func(*side, *Resource) (recon.Resource, bool)) {
-	for _, p := range recon.Match(c.desired.unpaired(view), c.actual.unpaired(view)).Pairs {
+func (c *Comparison) pairBy(by view) {
+	for _, p := range recon.Match(c.desired.unpaired(by), c.actual.unpaired(by)).Pairs {
 		desired, actual := c.desired.bySlug[p.Authored.Slug], c.actual.bySlug[p.Actual.Slug]
 		if c.sameFormat || c.plausible(desired, actual) {
 			c.desired.partner[desired], c.actual.partner[actual] = actual, desired
@@ -77,6 +83,18 @@ func byAzureID(_ *side, r *Resource) (recon.Resource, bool) {
 	return recon.Resource{Kind: r.Kind, Name: id}, strings.HasPrefix(id, "/subscriptions/")
 }
 
+// withinNetwork tells apart the subnets that several virtual networks give one name, such as default.
+func withinNetwork(s *side, r *Resource) (recon.Resource, bool) {
+	v, network := r.Resource, r.network
+	if vnet := s.bySlug[network]; vnet != nil && s.isTopology() {
+		network = slugify(vnet.Name)
+	}
+	if r.Kind == kindSubnet {
+		v.Name = network + "/" + r.Name
+	}
+	return v, true
+}
+
 func ignoringCase(_ *side, r *Resource) (recon.Resource, bool) {
 	v := r.Resource
 	v.Name = strings.ToLower(r.Name)
@@ -93,6 +111,15 @@ func byTypeAndName(s *side, r *Resource) (recon.Resource, bool) {
 		typ = r.nativeType
 	}
 	return recon.Resource{Type: strings.ToLower(typ), Name: strings.ToLower(r.Name), ResourceGroup: r.ResourceGroup}, true
+}
+
+// byTypeAndAlias is byTypeAndName for the Terraform types that keep their cloud name in another attribute than name.
+func byTypeAndAlias(s *side, r *Resource) (recon.Resource, bool) {
+	v, _ := byTypeAndName(s, r)
+	if !s.isTopology() {
+		v.Name = strings.ToLower(r.alias)
+	}
+	return v, v.Name != ""
 }
 
 // byKindAndName pairs a resource whose author has another name for its type than the adapter has.
@@ -113,31 +140,6 @@ func (c *Comparison) other(s *side) *side {
 		return c.actual
 	}
 	return c.desired
-}
-
-// adaptConfig leaves an adapter's resource with the keys that mean the same to its partner.
-func (s *side) adaptConfig(r, partner *Resource, other *side) {
-	if s.isTopology() {
-		return
-	}
-	if other.isTopology() && strings.EqualFold(partner.Type, r.nativeType) && r.attributes != nil {
-		r.Config, r.Sensitive, r.keys = object{}, r.attributeMarks, nil
-		for key := range partner.Config {
-			if v, ok := r.attributes[key]; ok && !hasExpression(v) {
-				r.Config[key], r.keys = v, append(r.keys, key)
-			}
-		}
-		return
-	}
-	if r.Kind != kindStorage || r.Config[keyTier] == nil {
-		return
-	}
-	switch {
-	case !other.isTopology() || partner.Config[keySKU] == nil:
-		r.Config = omit(r.Config, keySKU)
-	case partner.Config[keyTier] == nil && partner.Config[keyReplication] == nil:
-		r.Config = omit(r.Config, keyTier, keyReplication)
-	}
 }
 
 // provesAbsence reports whether it means anything that the other side lacks r.

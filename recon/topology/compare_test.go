@@ -94,6 +94,55 @@ func TestComparisonsAcrossFormats(t *testing.T) {
 			state(`aws_sqs_queue.a|"name":"jobs","delay":0,"fifo":true`, `aws_sqs_queue.b|"name":"stray"`, `aws_vpc.a|"id":"v"`),
 			[]string{"divergent jobs delay (owner)", "phantom mail", "orphan aws_sqs_queue.b", "(orphan aws_vpc.a)"},
 		},
+		"a native attribute that is cleared, or that looks like an expression": {
+			authored("", `q|q|endpoint|aws_sqs_queue|"config":{"key":"k","rules":"[1]","policy":null}`),
+			state(`aws_sqs_queue.a|"name":"q","key":null,"rules":"[2]","policy":null`),
+			[]string{"divergent q key rules"},
+		},
+		"a native name in another attribute": {
+			authored("", "logs|acme-logs|storage|aws_s3_bucket", "vm|bastion|compute|aws_instance", "db|main|database|aws_db_instance"),
+			state(`aws_s3_bucket.a|"bucket":"acme-logs"`, `aws_instance.a|"tags":{"Name":"bastion"}`, `aws_db_instance.main|"identifier":"x"`),
+			nil,
+		},
+		"a block's undeclared fields, and a map's": {
+			authored("", `q|q|endpoint|x_y|"config":{"block":[{"on":true}],"labels":{"a":"b"}}`),
+			state(`x_y.a|"name":"q","block":[{"on":true,"id":1}],"labels":{"a":"b","c":"d"}`),
+			[]string{"divergent q labels"},
+		},
+		"the properties that Azure fills in": {
+			authored("", `p|p|compute|Microsoft.Web/serverfarms|"config":{"sku":{"name":"P1"},"properties":{"a":{"b":1}},"tags":{"a":"b"}}`,
+				`q|q|compute|Microsoft.Web/serverfarms|"config":{"properties":{"gone":1}}`),
+			graph(`web/serverfarms|p|"sku":{"name":"P1","tier":"x"},"properties":{"a":{"b":1,"c":2},"d":3},"tags":{"a":"b","c":"d"}`,
+				`web/serverfarms|q|"properties":{"d":3}`),
+			[]string{"divergent p tags", "divergent q properties"},
+		},
+		"a database's SKU as Azure and Terraform say it": {
+			state(`azurerm_mssql_database.a|"name":"a","sku_name":"S0"`, `azurerm_mssql_database.b|"name":"b","sku_name":"gp_gen5_2"`,
+				`azurerm_mssql_database.c|"name":"c","sku_name":"S0"`),
+			graph(`sql/servers/databases|a|"sku":{"name":"Standard"},"properties":{"currentServiceObjectiveName":"S0"}`,
+				`sql/servers/databases|b|"sku":{"name":"GP_Gen5","capacity":2}`,
+				`sql/servers/databases|c|"sku":{"name":"Standard"},"properties":{"currentServiceObjectiveName":"S3"}`),
+			[]string{"divergent c sku"},
+		},
+		"a database's cores": {
+			parse(template(`"resources":[{"type":"Microsoft.Sql/servers/databases","name":"s/a","sku":{"name":"GP_Gen5","capacity":2}},
+			 {"type":"Microsoft.Sql/servers/databases","name":"s/b","sku":{"name":"GP_Gen5"}}]`)),
+			graph(`sql/servers/databases|a|"sku":{"name":"GP_Gen5","capacity":4}`, `sql/servers/databases|b|"sku":{"name":"GP_Gen5","capacity":4}`),
+			[]string{"divergent a sku"},
+		},
+		"subnets of one name": {
+			authored("", "a|net-a|vnet|Azure Virtual Network", "b|net-b|vnet|Azure Virtual Network",
+				`x|default|subnet|Azure Subnet|"network":"a"`, `y|default|subnet|Azure Subnet|"network":"b"`),
+			graph(`network/virtualnetworks|net-b|"properties":{"subnets":[{"name":"default"}]}`,
+				`network/virtualnetworks|net-a|"properties":{"subnets":[{"name":"default"}]}`),
+			nil,
+		},
+		"subnets that a template leaves open": {
+			authored("", "n|n|vnet|Azure Virtual Network", "s|s|subnet|Azure Subnet"),
+			parse(template(`"resources":[{"type":"Microsoft.Network/virtualNetworks","name":"n","properties":{
+			 "copy":[{"name":"subnets","count":"[parameters('n')]","input":{"name":"s"}}]}}]`)),
+			[]string{"(phantom s)", "(orphan n-subnets)"},
+		},
 		"keys that one side does not speak of": {
 			authored("", `c|c|cache|Azure Cache for Redis|"config":{"skuName":"Basic","capacity":1,"team":"x"}`),
 			state(`azurerm_redis_cache.a|"name":"c","sku_name":"Basic","family":"C"`),
@@ -175,6 +224,11 @@ func TestGroupSuffixIsHonoured(t *testing.T) {
 		}
 	}
 	wantLines(t, mismatches(staging, staging))
+}
+
+func TestAnotherEnvironmentIsAWarning(t *testing.T) {
+	c := Compare(authored(""), parse(`{"envSlug":"dev","resources":[]}`))
+	wantLines(t, c.Warnings, "environment prod is compared with a snapshot of dev")
 }
 
 func TestComparingNothingIsPartial(t *testing.T) {

@@ -71,6 +71,11 @@ type Resource struct {
 	nativeType string
 	// attributes and attributeMarks are the native Config and Sensitive of a portable resource.
 	attributes, attributeMarks map[string]any
+	// unset names the attributes that a state has as null, and alias is its cloud name if no attribute is called name.
+	unset []string
+	alias string
+	// skuNames are the ways to say a database's SKU.
+	skuNames []any
 	// keys are the config keys that the adapter could have filled in.
 	keys []string
 	// dependsOn holds Terraform addresses without instance keys.

@@ -143,7 +143,14 @@ func armType(r *Resource) string {
 }
 
 func (a *azureResources) addInlineSubnets(vnet Resource, from string) {
-	for _, entry := range listAt(vnet.Config, "properties.subnets") {
+	entries := listAt(vnet.Config, "properties.subnets")
+	if a.doc.Format == FormatARM && entries == nil && unresolvedAt(vnet.Config, "properties.subnets") {
+		entries = []any{"[subnets]"}
+	}
+	for _, entry := range entries {
+		if unresolved, ok := entry.(string); ok && isExpression(unresolved) {
+			entry = object{"name": "[subnets]"} // stands for any number of them
+		}
 		name := textAt(entry, "name")
 		if name == "" {
 			continue

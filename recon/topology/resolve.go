@@ -147,6 +147,11 @@ func (w *workspace) checkReferences() {
 	for _, slug := range sortedKeys(w.resources) {
 		r := w.resources[slug]
 		w.checkPlacement(r.base.spec)
+		for _, env := range r.environments {
+			if !slices.Contains(t.environments, env) {
+				r.base.spec.get("environments").warnf("names %s, which is not one of the topology's environments", env)
+			}
+		}
 		for _, env := range sortedKeys(r.overrides) {
 			patch := r.overrides[env].spec
 			w.checkPlacement(patch)

@@ -132,12 +132,12 @@ func (s *side) adoptGroupNames(other *side) {
 	}
 }
 
-// unpaired gives the matcher a view of the resources that are still free. view may decline one.
-func (s *side) unpaired(view func(*side, *Resource) (recon.Resource, bool)) []recon.Resource {
+// unpaired gives the matcher a view of the resources that are still free.
+func (s *side) unpaired(by view) []recon.Resource {
 	var views []recon.Resource
 	for i := range s.resources {
 		if r := &s.resources[i]; s.partner[r] == nil {
-			if v, ok := view(s, r); ok {
+			if v, ok := by(s, r); ok {
 				v.Slug = r.Slug
 				views = append(views, v)
 			}

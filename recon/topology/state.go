@@ -142,13 +142,19 @@ func (s stateReader) add(o stateObject) {
 		name += " (deposed " + o.deposed + ")"
 	}
 	slug := s.slugs.claim(name, numbered)
+	var unset []string
+	for key, v := range o.values {
+		if v == nil {
+			unset = append(unset, key)
+		}
+	}
 	r := Resource{
 		Resource: recon.Resource{
 			Slug: slug, Name: slug, Type: o.typ, Provider: o.provider,
 			// A provider upgrade adds null attributes to shown state before raw state has them.
 			Config: present(o.values), Source: &recon.Source{Kind: "derived", From: slug},
 		},
-		Address: o.address + strings.TrimPrefix(slug, name), Deposed: o.deposed, Module: o.module, nativeType: o.typ,
+		Address: o.address + strings.TrimPrefix(slug, name), Deposed: o.deposed, Module: o.module, nativeType: o.typ, unset: unset,
 	}
 	if r.Sensitive, _ = o.mirror.(object); o.mirror == true {
 		r.Sensitive = object{}
@@ -173,6 +179,9 @@ func portableState(native Resource, label string) Resource {
 	r.Name, r.ResourceGroup = native.plainText("name"), groupSlug(native.plainText("resource_group_name"))
 	if r.Name == "" {
 		r.Name, r.nameless = label, true
+		for _, path := range [...]string{"bucket", "function_name", "identifier", "cluster_identifier", "tags.Name"} {
+			r.alias = cmp.Or(r.alias, native.plainText(path))
+		}
 	}
 	switch r.Kind {
 	case kindSubnet:

@@ -166,6 +166,9 @@ func TestUnknownEnvironmentIsAnError(t *testing.T) {
 func TestNearMissesAreWarnings(t *testing.T) {
 	for _, c := range []struct{ file, content, want string }{
 		{"resources/db.yml", "", "db.yml is skipped"},
+		{"resources/api.yaml", resourceWith("confg: {a: 1}"), "spec.confg is not read; did you mean config?"},
+		{"resources/api.yaml", resourceWith("overrides: {prod: {resource_group: x}}"), "did you mean resourceGroup?"},
+		{"resources/api.yaml", resourceWith("environments: [prd]"), "names prd, which is not one of"},
 		{"resources/api.yaml", resourceWith("network: api"), "whose kind is compute and not vnet or subnet"},
 		{"topologies/main.yaml", strings.Replace(topologyOf(""), "title", "catalog: prices, title", 1), "names prices, which has no file"},
 	} {

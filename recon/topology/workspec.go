@@ -17,7 +17,7 @@ const (
 )
 
 var resourceKinds = []string{
-	"client", kindCompute, "function", "database", "cache", "endpoint", "monitor", "vnet", kindSubnet,
+	"client", kindCompute, "function", kindDatabase, "cache", "endpoint", "monitor", "vnet", kindSubnet,
 	kindGroup, "edge", "gateway", "identity", "search", kindStorage, "vault",
 }
 
@@ -78,6 +78,7 @@ func readTopologySpec(spec field) *topologySpec {
 	t.checkEnvironment(fallback, t.defaultEnv)
 	for _, item := range spec.need("connections").items() {
 		item.members()
+		item.warnOfTypos("class", "environments")
 		c := connectionSpec{spec: item, environments: item.get("environments").slugs()}
 		c.From, c.To = item.need("from").slug(), item.need("to").slug()
 		c.Class = cmp.Or(item.get("class").oneOf(classPrimary, classTelemetry), classPrimary)
@@ -102,6 +103,8 @@ func readGroupSuffix(spec field) string {
 	}
 	naming := spec.get("naming")
 	naming.members()
+	spec.warnOfTypos("naming")
+	naming.warnOfTypos("resourceGroupSuffix")
 	return naming.get("resourceGroupSuffix").text()
 }
 
@@ -129,6 +132,7 @@ func readResourceSpec(spec field) *resourceSpec {
 }
 
 func readSettings(spec field) settings {
+	spec.warnOfTypos("config", "cost", "source", "resourceGroup", "network", "environments", "overrides")
 	s := settings{spec: spec, name: spec.get("name").text(), group: spec.get("resourceGroup").slug(), network: spec.get("network").slug()}
 	if config := spec.get("config"); config.members() != nil {
 		s.config = config.json().(object)

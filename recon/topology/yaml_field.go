@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/agnivade/levenshtein"
 )
 
 // field is a YAML value and its place. A read of the wrong type records a problem and gives a zero value.
@@ -42,6 +44,20 @@ func (f field) get(key string) field {
 		return members[key]
 	}
 	return f.beneath(strings.TrimPrefix(f.path+"."+key, "."))
+}
+
+// warnOfTypos names each unknown key that is nearly a known one. The format allows unknown
+// keys, but a misspelt config would go unread and so never differ.
+func (f field) warnOfTypos(known ...string) {
+	members, _ := f.v.(map[string]field)
+	for _, key := range sortedKeys(members) {
+		near := func(name string) bool {
+			return levenshtein.ComputeDistance(strings.ToLower(key), strings.ToLower(name)) <= min(2, len(name)/3)
+		}
+		if i := slices.IndexFunc(known, near); i >= 0 && !slices.Contains(known, key) {
+			members[key].warnf("is not read; did you mean %s?", known[i])
+		}
+	}
 }
 
 // need gives a member that must be there, if f is.
