@@ -2,10 +2,8 @@ package recon
 
 import (
 	"cmp"
-	"encoding/binary"
 	"iter"
 	"slices"
-	"strings"
 )
 
 // Matching says which resources are the same. It points into the lists given to [Match].
@@ -25,8 +23,10 @@ type Pair struct{ Authored, Actual *Resource }
 func Match(authored, actual []Resource) Matching {
 	m := match(authored, actual)
 	result := Matching{Phantoms: m.authored.unpaired(), Orphans: m.actual.unpaired()}
-	for a, b := range m.pairs() {
-		result.Pairs = append(result.Pairs, Pair{a, b})
+	for i, j := range m.authored.partner {
+		if j >= 0 {
+			result.Pairs = append(result.Pairs, Pair{&authored[i], &actual[j]})
+		}
 	}
 	slices.SortFunc(result.Pairs, func(a, b Pair) int { return cmp.Compare(a.Authored.Slug, b.Authored.Slug) })
 	return result
@@ -41,31 +41,39 @@ const (
 // pool is one side's resources, which everything else refers to by position.
 type pool struct {
 	resources []Resource
-	bySlug    map[string]int
-	partner   []int
+	slugs     *index
+	// bySlug holds the position for each number in slugs.
+	bySlug  []int32
+	partner []int32
+	// group numbers each resource's group alike on both sides, with noGroup for none.
+	group []int32
 }
 
-func newPool(resources []Resource) pool {
-	p := pool{resources, make(map[string]int, len(resources)), make([]int, len(resources))}
-	for i := range resources {
-		// Copies lie side by side, which spares each lookup a cache miss.
-		p.bySlug[strings.Clone(resources[i].Slug)] = i
-		p.partner[i] = free
-	}
-	if len(p.bySlug) < len(resources) {
-		for i := range resources {
-			if p.bySlug[resources[i].Slug] != i {
-				p.partner[i] = shadowed
+const noGroup = 0
+
+func newPool(resources []Resource, groups map[string]int32) pool {
+	n := len(resources)
+	p := pool{resources: resources, slugs: newIndex(n), bySlug: make([]int32, n), partner: make([]int32, n), group: make([]int32, n)}
+	numbers := p.slugs.add(n, func(dst []byte, i int) []byte { return append(dst, resources[i].Slug...) })
+	for i, number := range numbers {
+		p.bySlug[number], p.partner[i] = int32(i), shadowed
+		if name := resources[i].ResourceGroup; name != nil {
+			if p.group[i] = groups[*name]; p.group[i] == noGroup {
+				p.group[i] = int32(len(groups)) + 1
+				groups[*name] = p.group[i]
 			}
 		}
+	}
+	for _, i := range p.bySlug[:p.slugs.count] {
+		p.partner[i] = free
 	}
 	return p
 }
 
-func (p *pool) free() iter.Seq2[int, *Resource] {
-	return func(yield func(int, *Resource) bool) {
+func (p *pool) free() iter.Seq2[int32, *Resource] {
+	return func(yield func(int32, *Resource) bool) {
 		for i, partner := range p.partner {
-			if partner == free && !yield(i, &p.resources[i]) {
+			if partner == free && !yield(int32(i), &p.resources[i]) {
 				return
 			}
 		}
@@ -81,142 +89,87 @@ func (p *pool) unpaired() []*Resource {
 	return left
 }
 
-func (p *pool) compareSlugs(i, j int) int {
+func (p *pool) compareSlugs(i, j int32) int {
 	return cmp.Compare(p.resources[i].Slug, p.resources[j].Slug)
-}
-
-// sourceOwners maps each source to the smallest slug that carries it.
-func (p *pool) sourceOwners() map[string]int {
-	owners := map[string]int{}
-	for i, r := range p.free() {
-		if r.Source == nil || r.Source.From == "" {
-			continue
-		}
-		if owner, taken := owners[r.Source.From]; !taken || p.compareSlugs(i, owner) < 0 {
-			owners[r.Source.From] = i
-		}
-	}
-	return owners
 }
 
 type matching struct{ authored, actual pool }
 
 func match(authored, actual []Resource) *matching {
-	m := &matching{newPool(authored), newPool(actual)}
-	m.pairBySource()
-	m.pairByTuple()
+	groups := map[string]int32{}
+	m := &matching{newPool(authored, groups), newPool(actual, groups)}
+	m.pairAlike(hasSource, appendSource, func(twins, candidates []int32) { m.pair(twins[0], candidates[0]) })
+	m.pairAlike(func(*Resource) bool { return true }, appendTuple, func(twins, candidates []int32) {
+		m.pairSameGroup(twins, candidates)
+		m.pairWildcards(twins, candidates)
+	})
 	return m
 }
 
-func (m *matching) pair(authored, actual int) {
+func (m *matching) pair(authored, actual int32) {
 	m.authored.partner[authored], m.actual.partner[actual] = actual, authored
 }
 
-func (m *matching) pairs() iter.Seq2[*Resource, *Resource] {
-	return func(yield func(*Resource, *Resource) bool) {
-		for i, j := range m.authored.partner {
-			if j >= 0 && !yield(&m.authored.resources[i], &m.actual.resources[j]) {
-				return
-			}
-		}
-	}
-}
+func hasSource(r *Resource) bool { return r.Source != nil && r.Source.From != "" }
 
-func (m *matching) pairBySource() {
-	owners := m.authored.sourceOwners()
-	if len(owners) == 0 {
-		return
-	}
-	for source, j := range m.actual.sourceOwners() {
-		if i, ok := owners[source]; ok {
-			m.pair(i, j)
-		}
-	}
-}
+func appendSource(key []byte, r *Resource) []byte { return append(key, r.Source.From...) }
 
 // appendTuple writes kind, type and name as one key, with lengths so that no two tuples share one.
 func appendTuple(key []byte, r *Resource) []byte {
-	for _, part := range [...]string{r.Kind, r.Type, r.Name} {
-		key = append(binary.AppendUvarint(key, uint64(len(part))), part...)
-	}
-	return key
+	return append(appendText(appendText(key, r.Kind), r.Type), r.Name...)
 }
 
-// pairByTuple chains together the resources that share a tuple, and pairs within each chain.
-func (m *matching) pairByTuple() {
-	ids := make(map[string]int, len(m.authored.resources))
-	authored, actual := newChains(&m.authored, &m.authored), newChains(&m.authored, &m.actual)
-	var key []byte
-	for i, r := range m.authored.free() {
-		key = appendTuple(key[:0], r)
-		id, seen := ids[string(key)]
-		if !seen {
-			id = len(ids)
-			ids[string(key)] = id
-		}
-		authored.add(id, i)
-	}
-	for j, r := range m.actual.free() {
-		key = appendTuple(key[:0], r)
-		if id, ok := ids[string(key)]; ok {
-			actual.add(id, j)
-		}
-	}
-	var twins, candidates []int
-	for id := range len(ids) {
-		twins, candidates = authored.appendTo(twins[:0], id), actual.appendTo(candidates[:0], id)
-		slices.SortFunc(twins, m.authored.compareSlugs)
-		slices.SortFunc(candidates, m.actual.compareSlugs)
-		m.pairSameGroup(twins, candidates)
-		m.pairWildcards(twins, candidates)
-	}
-}
-
-// pairSameGroup gives each twin the first candidate in its resource group. Both lists are in slug order.
-func (m *matching) pairSameGroup(twins, candidates []int) {
-	if len(twins) == 1 {
-		// Nearly every tuple is unique, and needs no index.
-		group := m.authored.resources[twins[0]].ResourceGroup
-		for _, j := range candidates {
-			if other := m.actual.resources[j].ResourceGroup; group != nil && other != nil && *group == *other {
-				m.pair(twins[0], j)
-				break
+// pairAlike calls choose for each key that free resources of both sides have, with those resources in slug order.
+func (m *matching) pairAlike(hasKey func(*Resource) bool, key func([]byte, *Resource) []byte, choose func(twins, candidates []int32)) {
+	keyed := func(p *pool) (positions []int32, keys keyAppender) {
+		positions = make([]int32, 0, len(p.resources))
+		for i, r := range p.free() {
+			if hasKey(r) {
+				positions = append(positions, i)
 			}
 		}
+		return positions, func(dst []byte, i int) []byte { return key(dst, &p.resources[positions[i]]) }
+	}
+	declared, declaredKeys := keyed(&m.authored)
+	if len(declared) == 0 {
 		return
 	}
-	waiting := map[string][]int{}
-	for _, j := range candidates {
-		if group := m.actual.resources[j].ResourceGroup; group != nil {
-			waiting[*group] = append(waiting[*group], j)
-		}
-	}
-	for _, i := range twins {
-		if group := m.authored.resources[i].ResourceGroup; group != nil {
-			if queue := waiting[*group]; len(queue) > 0 {
-				m.pair(i, queue[0])
-				waiting[*group] = queue[1:]
-			}
+	deployed, deployedKeys := keyed(&m.actual)
+	keys := newIndex(len(declared))
+	declaredNumbers := keys.add(len(declared), declaredKeys)
+	authored := bucketBy(declared, declaredNumbers, keys.count)
+	actual := bucketBy(deployed, keys.find(len(deployed), deployedKeys), keys.count)
+	for number := range keys.count {
+		if twins, candidates := authored.at(number), actual.at(number); len(candidates) > 0 {
+			slices.SortFunc(twins, m.authored.compareSlugs)
+			slices.SortFunc(candidates, m.actual.compareSlugs)
+			choose(twins, candidates)
 		}
 	}
 }
 
-// pairWildcards gives each twin the first free candidate such that one of the two has no group.
-// A candidate that a cursor has passed never suits again, so the pass is linear.
-func (m *matching) pairWildcards(twins, candidates []int) {
-	var anyGroup, noGroup int
+// pairSameGroup gives each twin the first candidate in its resource group.
+func (m *matching) pairSameGroup(twins, candidates []int32) {
+	const few = 8 // nearly every tuple is unique or almost, and needs no index
+	waiting := func(int32) []int32 { return candidates }
+	if len(candidates) > few {
+		queues := map[int32][]int32{}
+		for _, j := range candidates {
+			queues[m.actual.group[j]] = append(queues[m.actual.group[j]], j)
+		}
+		waiting = func(group int32) []int32 {
+			queue := queues[group]
+			queues[group] = queue[min(1, len(queue)):]
+			return queue
+		}
+	}
 	for _, i := range twins {
-		if m.authored.partner[i] != free {
+		group := m.authored.group[i]
+		if group == noGroup {
 			continue
 		}
-		grouped := m.authored.resources[i].ResourceGroup != nil
-		cursor := &anyGroup
-		if grouped {
-			cursor = &noGroup
-		}
-		for ; *cursor < len(candidates); *cursor++ {
-			j := candidates[*cursor]
-			if m.actual.partner[j] == free && (!grouped || m.actual.resources[j].ResourceGroup == nil) {
+		for _, j := range waiting(group) {
+			if m.actual.group[j] == group && m.actual.partner[j] == free {
 				m.pair(i, j)
 				break
 			}
@@ -224,20 +177,25 @@ func (m *matching) pairWildcards(twins, candidates []int) {
 	}
 }
 
-// chains holds many short lists of positions in two allocations. Links are stored plus one, so that zero ends a list.
-type chains struct{ head, next []int }
-
-func newChains(lists, members *pool) chains {
-	return chains{make([]int, len(lists.resources)), make([]int, len(members.resources))}
-}
-
-func (c chains) add(list, member int) {
-	c.next[member], c.head[list] = c.head[list], member+1
-}
-
-func (c chains) appendTo(dst []int, list int) []int {
-	for link := c.head[list]; link != 0; link = c.next[link-1] {
-		dst = append(dst, link-1)
+// pairWildcards gives each twin the first free candidate such that one of the two has no group.
+// A candidate that a cursor has passed never suits again, so the pass is linear.
+func (m *matching) pairWildcards(twins, candidates []int32) {
+	var anyGroup, ungrouped int
+	for _, i := range twins {
+		if m.authored.partner[i] != free {
+			continue
+		}
+		grouped := m.authored.group[i] != noGroup
+		cursor := &anyGroup
+		if grouped {
+			cursor = &ungrouped
+		}
+		for ; *cursor < len(candidates); *cursor++ {
+			j := candidates[*cursor]
+			if m.actual.partner[j] == free && (!grouped || m.actual.group[j] == noGroup) {
+				m.pair(i, j)
+				break
+			}
+		}
 	}
-	return dst
 }

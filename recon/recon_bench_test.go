@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strconv"
+	"syscall"
 	"testing"
 
 	"github.com/driftline-dev/driftline/internal/corpus"
@@ -38,11 +40,23 @@ func BenchmarkReconcile(b *testing.B) {
 
 func benchmarkIndexed(b *testing.B, authored, actual recon.Topology, want recon.Counts) {
 	b.ReportAllocs()
+	runtime.GC() // or the garbage of decoding would be collected on this account
+	start := cpuTime(b)
 	for b.Loop() {
 		if got := recon.Summarize(recon.Reconcile(authored, actual, "prod")).CountsByClass; got != want {
 			b.Fatalf("found %+v, want %+v", got, want)
 		}
 	}
+	b.ReportMetric(float64(cpuTime(b)-start)/float64(b.N), "cpu-ns/op")
+}
+
+// cpuTime is steadier than the clock on a busy machine.
+func cpuTime(b *testing.B) int64 {
+	var usage syscall.Rusage
+	if err := syscall.Getrusage(syscall.RUSAGE_SELF, &usage); err != nil {
+		b.Fatal(err)
+	}
+	return usage.Utime.Nano() + usage.Stime.Nano()
 }
 
 func generate(b *testing.B, n int) (authored, actual recon.Topology, planted recon.Counts) {

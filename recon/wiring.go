@@ -29,10 +29,15 @@ func (t *classTable) id(name string) int32 {
 // miswired reports one drift for each connected component of the edges that differ.
 func (m *matching) miswired(declared, observed []Connection, in string) []Drift {
 	classes := &classTable{ids: map[string]int32{}}
-	authored := m.authored.wires(declared, classes, func(i int) int { return i })
-	actual := m.actual.wires(observed, classes, func(j int) int { return m.actual.partner[j] })
-	nodes := len(m.authored.resources)
-	missing, extra := without(authored, actual, nodes), without(actual, authored, nodes)
+	nodes := int32(len(m.authored.resources))
+	authored := m.authored.wires(declared, classes, nodes, func(i int32) int32 { return i })
+	actual := m.actual.wires(observed, classes, nodes, func(j int32) int32 { return m.actual.partner[j] })
+	var missing, extra []wire
+	for node := range nodes {
+		if a, b := authored.at(node), actual.at(node); !slices.Equal(a, b) {
+			missing, extra = appendLacking(missing, a, b), appendLacking(extra, b, a)
+		}
+	}
 
 	sets := disjointSets{}
 	for _, w := range slices.Concat(missing, extra) {
@@ -57,45 +62,40 @@ func (m *matching) miswired(declared, observed []Connection, in string) []Drift 
 	return drifts
 }
 
-// wires keeps the connections whose ends are both paired.
-func (p *pool) wires(connections []Connection, classes *classTable, authored func(int) int) []wire {
-	wires := make([]wire, 0, len(connections))
-	for _, c := range connections {
-		from, knownFrom := p.bySlug[c.From]
-		to, knownTo := p.bySlug[c.To]
-		if knownFrom && knownTo && p.partner[from] >= 0 && p.partner[to] >= 0 {
-			wires = append(wires, wire{int32(authored(from)), int32(authored(to)), classes.id(c.Class)})
+// wires keeps the connections whose ends are both paired, by the authored position that they come from.
+func (p *pool) wires(connections []Connection, classes *classTable, nodes int32, authored func(int32) int32) buckets[wire] {
+	ends := p.slugs.find(2*len(connections), func(dst []byte, i int) []byte {
+		if i%2 == 0 {
+			return append(dst, connections[i/2].From...)
+		}
+		return append(dst, connections[i/2].To...)
+	})
+	for i, number := range ends {
+		if ends[i] = absent; number != absent && p.partner[p.bySlug[number]] >= 0 {
+			ends[i] = authored(p.bySlug[number])
 		}
 	}
-	return wires
+	wires, origins := make([]wire, len(connections)), make([]int32, len(connections))
+	for i := range connections {
+		wires[i] = wire{ends[2*i], ends[2*i+1], classes.id(connections[i].Class)}
+		if origins[i] = wires[i].from; wires[i].to == absent {
+			origins[i] = absent
+		}
+	}
+	return bucketBy(wires, origins, nodes)
 }
 
-// without returns, in order and with repeats, the wires that others lacks.
-func without(wires, others []wire, nodes int) []wire {
-	// A counting sort by origin leaves only short runs to sort and search.
-	start := make([]int32, nodes+1)
-	for _, w := range others {
-		start[w.from]++
-	}
-	for node := range nodes {
-		start[node+1] += start[node]
-	}
-	sorted := make([]wire, len(others))
-	for _, w := range others {
-		start[w.from]--
-		sorted[start[w.from]] = w
-	}
-	for node := range nodes {
-		slices.SortFunc(sorted[start[node]:start[node+1]], compareTargets)
-	}
-
-	var lacking []wire
+// appendLacking appends, in order and with repeats, the wires that others lacks. All come from one node.
+func appendLacking(dst, wires, others []wire) []wire {
+	var few [8]wire
+	sorted := append(few[:0], others...)
+	slices.SortFunc(sorted, compareTargets)
 	for _, w := range wires {
-		if _, found := slices.BinarySearchFunc(sorted[start[w.from]:start[w.from+1]], w, compareTargets); !found {
-			lacking = append(lacking, w)
+		if _, found := slices.BinarySearchFunc(sorted, w, compareTargets); !found {
+			dst = append(dst, w)
 		}
 	}
-	return lacking
+	return dst
 }
 
 func compareTargets(a, b wire) int {
