@@ -81,6 +81,8 @@ func (r record) object() pipeline.Object {
 
 // lastRecord returns the zero record for a key that was never written.
 func (s *Store) lastRecord(ctx context.Context, key string) (record, error) {
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
 	msg, err := s.stream.GetLastMsgForSubject(ctx, s.recordSubject(key))
 	if errors.Is(err, jetstream.ErrMsgNotFound) {
 		msg, err = s.askLeader(ctx, s.recordSubject(key))
@@ -174,7 +176,9 @@ func (c *chunkReader) fetch() error {
 		return io.EOF
 	}
 	msg, err := untilReplicated(c.ctx, func() (*jetstream.RawStreamMsg, error) {
-		return c.store.stream.GetMsg(c.ctx, c.last+1, jetstream.WithGetMsgSubject(c.store.chunkSubject(c.record.NUID)))
+		ctx, cancel := context.WithTimeout(c.ctx, requestTimeout)
+		defer cancel()
+		return c.store.stream.GetMsg(ctx, c.last+1, jetstream.WithGetMsgSubject(c.store.chunkSubject(c.record.NUID)))
 	})
 	if err != nil {
 		return fmt.Errorf("read %q: %w", c.record.Name, err)

@@ -18,7 +18,11 @@ import (
 	"github.com/driftline-dev/driftline/pipeline"
 )
 
-const chunkSize = 128 << 10
+const (
+	chunkSize = 128 << 10
+	// requestTimeout keeps a request that a cluster dropped from waiting out the deadline of a whole upload.
+	requestTimeout = 5 * time.Second
+)
 
 // Create implements [pipeline.Store].
 func (s *Store) Create(ctx context.Context, key string, body io.Reader, metadata map[string]string) (pipeline.Object, error) {
@@ -65,7 +69,7 @@ func (s *Store) writeChunks(ctx context.Context, info *jetstream.ObjectInfo, bod
 			info.Digest = jetstream.GetObjectDigestValue(digest)
 			return nil
 		}
-		if _, err := s.js.Publish(ctx, s.chunkSubject(info.NUID), chunk.Bytes()); err != nil {
+		if err := s.publish(ctx, &nats.Msg{Subject: s.chunkSubject(info.NUID), Data: chunk.Bytes()}); err != nil {
 			return err
 		}
 		digest.Write(chunk.Bytes())
@@ -81,7 +85,13 @@ func (s *Store) writeRecord(ctx context.Context, info jetstream.ObjectInfo, sequ
 	if msg.Data, err = json.Marshal(info); err != nil {
 		return err
 	}
-	_, err = s.js.PublishMsg(ctx, msg, jetstream.WithExpectLastSequencePerSubject(sequence))
+	return s.publish(ctx, msg, jetstream.WithExpectLastSequencePerSubject(sequence))
+}
+
+func (s *Store) publish(ctx context.Context, msg *nats.Msg, opts ...jetstream.PublishOpt) error {
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	_, err := s.js.PublishMsg(ctx, msg, opts...)
 	return err
 }
 

@@ -108,7 +108,7 @@ type lease struct {
 }
 
 func (l *lease) acquire(ctx context.Context) error {
-	err := l.queue.healing(ctx, func(a *assets) (err error) {
+	err := l.queue.healing(ctx, func(ctx context.Context, a *assets) (err error) {
 		if l.revision, err = a.leases.Create(ctx, l.name, nil); isTaken(err) {
 			return nil
 		}

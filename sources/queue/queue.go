@@ -119,32 +119,57 @@ func (q *Queue) repair(ctx context.Context, broken *assets) error {
 
 // healing runs an operation, and once more after a repair if it fails. What a
 // deleted stream or bucket gives varies, so any failure is reason to look.
-func (q *Queue) healing(ctx context.Context, operation func(*assets) error) error {
+func (q *Queue) healing(ctx context.Context, operation func(context.Context, *assets) error) error {
+	try := func(a *assets) error {
+		_, err := ask(ctx, func(ctx context.Context) (struct{}, error) { return struct{}{}, operation(ctx, a) })
+		return err
+	}
 	used := q.assets()
-	err := operation(used)
+	err := try(used)
 	if err == nil || ctx.Err() != nil || !q.js.Conn().IsConnected() || q.repair(ctx, used) != nil {
 		return err
 	}
-	return operation(q.assets())
+	return try(q.assets())
+}
+
+// ask makes a request that is safe to repeat, and repeats it once if no answer comes. A cluster
+// drops requests in silence while it elects a leader or creates a stream, and the client's
+// own timeout applies only to a context without a deadline, however far off that is.
+func ask[T any](ctx context.Context, request func(context.Context) (T, error)) (answer T, err error) {
+	for _, patience := range [...]time.Duration{2 * time.Second, 5 * time.Second} {
+		attempt, cancel := context.WithTimeout(ctx, patience)
+		answer, err = request(attempt)
+		cancel()
+		if !errors.Is(err, context.DeadlineExceeded) || ctx.Err() != nil {
+			break
+		}
+	}
+	return answer, err
 }
 
 func (q *Queue) ensureAll(ctx context.Context, replicas int) (*assets, error) {
-	ctx, cancel := context.WithTimeout(ctx, setUpPatience/2)
-	defer cancel()
-	stream, err := q.ensureStream(ctx, replicas)
+	stream, err := ask(ctx, func(ctx context.Context) (jetstream.Stream, error) { return q.ensureStream(ctx, replicas) })
 	if err != nil {
 		return nil, fmt.Errorf("stream %s: %w", Stream, err)
 	}
 	a := &assets{consumers: map[string]jetstream.Consumer{}, replicas: stream.CachedInfo().Config.Replicas}
 	for name, subject := range consumerSubjects() {
-		if a.consumers[name], err = q.ensureConsumer(ctx, stream, name, subject); err != nil {
+		a.consumers[name], err = ask(ctx, func(ctx context.Context) (jetstream.Consumer, error) {
+			return q.ensureConsumer(ctx, stream, name, subject)
+		})
+		if err != nil {
 			return nil, fmt.Errorf("consumer %s: %w", name, err)
 		}
 	}
-	if a.state, err = q.ensureBucket(ctx, jetstream.KeyValueConfig{Bucket: stateBucket, TTL: stateTTL, Replicas: a.replicas}); err != nil {
+	bucket := func(name string, ttl time.Duration) (jetstream.KeyValue, error) {
+		return ask(ctx, func(ctx context.Context) (jetstream.KeyValue, error) {
+			return q.ensureBucket(ctx, jetstream.KeyValueConfig{Bucket: name, TTL: ttl, Replicas: a.replicas})
+		})
+	}
+	if a.state, err = bucket(stateBucket, stateTTL); err != nil {
 		return nil, fmt.Errorf("bucket %s: %w", stateBucket, err)
 	}
-	if a.leases, err = q.ensureBucket(ctx, jetstream.KeyValueConfig{Bucket: leaseBucket, TTL: leaseTTL, Replicas: a.replicas}); err != nil {
+	if a.leases, err = bucket(leaseBucket, leaseTTL); err != nil {
 		return nil, fmt.Errorf("bucket %s: %w", leaseBucket, err)
 	}
 	return a, nil

@@ -142,7 +142,7 @@ func (q *Queue) SetHistory(ctx context.Context, ref pipeline.Ref, history pipeli
 
 // load returns the zero T for a key of the state bucket that is missing or unreadable.
 func load[T any](ctx context.Context, q *Queue, key string) (value T, err error) {
-	err = q.healing(ctx, func(a *assets) error {
+	err = q.healing(ctx, func(ctx context.Context, a *assets) error {
 		entry, err := a.state.Get(ctx, key)
 		if errors.Is(err, jetstream.ErrKeyNotFound) {
 			return nil
@@ -159,7 +159,7 @@ func save[T any](ctx context.Context, q *Queue, key string, value T) error {
 	if err != nil {
 		return err
 	}
-	return q.healing(ctx, func(a *assets) error {
+	return q.healing(ctx, func(ctx context.Context, a *assets) error {
 		_, err := a.state.Put(ctx, key, data)
 		return err
 	})
