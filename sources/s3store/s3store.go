@@ -18,6 +18,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/config"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/smithy-go"
+	"github.com/aws/smithy-go/logging"
 
 	"github.com/driftline-dev/driftline/pipeline"
 )
@@ -58,7 +59,8 @@ func Open(ctx context.Context, address string, opts Options) (*Store, error) {
 		o.UsePathStyle = opts.PathStyle || o.BaseEndpoint != nil
 		// Many compatible servers refuse the SDK's default trailing checksums.
 		o.RequestChecksumCalculation = aws.RequestChecksumCalculationWhenRequired
-		o.DisableLogOutputChecksumValidationSkipped = true
+		// The SDK would write plain lines among the JSON ones on standard error, of failures that it also returns.
+		o.Logger = logging.Nop{}
 	}), address)
 }
 

@@ -18,6 +18,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/config"
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
+	"github.com/aws/smithy-go/logging"
 	"github.com/cenkalti/backoff/v5"
 	"go.opentelemetry.io/otel"
 	"go.opentelemetry.io/otel/attribute"
@@ -66,7 +67,10 @@ func Open(ctx context.Context, queueURL string, decoder events.Decoder, publishe
 	if err != nil {
 		return nil, err
 	}
-	client := sqs.NewFromConfig(settings, func(o *sqs.Options) { aim(o, u) })
+	client := sqs.NewFromConfig(settings, func(o *sqs.Options) {
+		aim(o, u)
+		o.Logger = logging.Nop{} // it would write plain lines among the JSON ones
+	})
 	return &Relay{client: client, queueURL: queueURL, decoder: decoder, publisher: publisher, messages: messages}, nil
 }
 
