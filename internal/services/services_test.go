@@ -1,6 +1,8 @@
 package services_test
 
 import (
+	"net/http"
+	"net/http/httptest"
 	"strings"
 	"testing"
 
@@ -60,6 +62,20 @@ func TestErrorsHoldNoPassword(t *testing.T) {
 		}
 		if services.IsOutage(queueErr) != isOutage || services.IsOutage(databaseErr) != isOutage {
 			t.Errorf("IsOutage should be %t for %v and %v", isOutage, queueErr, databaseErr)
+		}
+	}
+}
+
+func TestALoadBalancerWithoutClickHouseIsAnOutage(t *testing.T) {
+	for status, isOutage := range map[int]bool{502: true, 503: true, 504: true, 401: false, 404: false} {
+		balancer := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			http.Error(w, http.StatusText(status), status)
+		}))
+		defer balancer.Close()
+		s, err := services.Flags{ClickHouse: balancer.URL}.Resolve(t.Context())
+		testkit.Check(t, err)
+		if _, err := s.Database(t.Context()); err == nil || services.IsOutage(err) != isOutage {
+			t.Errorf("IsOutage should be %t for %v", isOutage, err)
 		}
 	}
 }
