@@ -4,12 +4,16 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
+	"log/slog"
 	"slices"
 	"strings"
 	"time"
 
 	ch "github.com/ClickHouse/clickhouse-go/v2"
 )
+
+// digestsPerStatement keeps [isOneOf] within the 256 KiB that a statement may take.
+const digestsPerStatement = 3000
 
 // DeleteWorkspace deletes every row of a workspace, and its history. [DB.Purge] clears the disk of them.
 func (db *DB) DeleteWorkspace(ctx context.Context, workspace string) error {
@@ -22,8 +26,7 @@ func (db *DB) DeleteWorkspace(ctx context.Context, workspace string) error {
 // DeleteScans deletes every row of the scans, in whichever workspace, and brings history up to date.
 // [DB.Purge] clears the disk of them.
 func (db *DB) DeleteScans(ctx context.Context, scanIDs []string) error {
-	const perStatement = 3000 // a statement may take 256 KiB
-	for ids := range slices.Chunk(scanIDs, perStatement) {
+	for ids := range slices.Chunk(scanIDs, digestsPerStatement) {
 		if err := db.deleteWhere(ctx, "scans", isOneOf("scan_id", ids...)); err != nil {
 			return db.failed("delete scans", err)
 		}
@@ -50,6 +53,29 @@ func (db *DB) DeleteSuperseded(ctx context.Context) error {
 		return db.failed("delete superseded rows", err)
 	}
 	return db.CatchUp(ctx)
+}
+
+// deleteRetimed deletes the superseded rows of the workspaces' scans that have rows at several times, such as the
+// row that stood for an object while it was set aside. History is right without this, so a failure only warns.
+func (db *DB) deleteRetimed(ctx context.Context, workspaces []string) (deleted bool) {
+	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	defer cancel()
+	rows, err := db.list(ctx, `
+		SELECT concat(scan_id, '/', toString(arrayJoin(arrayFilter(r -> r < newest, revisions))))
+		FROM (
+			SELECT scan_id, max(revision) AS newest, groupArray(revision) AS revisions
+			FROM scans WHERE workspace IN {workspaces:Array(String)}
+			GROUP BY scan_id HAVING min(observed_at) < max(observed_at))
+		LIMIT `+fmt.Sprint(digestsPerStatement), Params{"workspaces": workspaces})
+	if err == nil && len(rows) > 0 {
+		// Waiting for every replica would hold history up while one is down.
+		err = db.conn.Exec(withSettings(ctx, ch.Settings{"mutations_sync": 1}),
+			"ALTER TABLE scans DELETE WHERE "+isOneOf("concat(scan_id, '/', toString(revision))", rows...))
+	}
+	if err != nil {
+		slog.WarnContext(ctx, "table scans shows some scans twice until a backfill ends", "error", db.failed("delete replaced rows", err))
+	}
+	return err == nil && len(rows) > 0
 }
 
 // Purge returns once nothing that was superseded or deleted before the call

@@ -12,6 +12,7 @@ import (
 
 // Refresh recomputes the workspaces' history from their scans. When it returns, the views `workspaces`,
 // `episodes` and `open_findings` show every row that was written before it was called.
+// It also deletes the rows that a row with another observed_at has replaced, which FINAL would still show.
 // Any number of processes may refresh one workspace at once.
 func (db *DB) Refresh(ctx context.Context, workspaces []string) error {
 	for chunk := range nameChunks(distinct(workspaces)) {
@@ -64,7 +65,10 @@ func (db *DB) deriveHistory(ctx context.Context, workspaces []string) ([]history
 	if err != nil {
 		return nil, err
 	}
-	timelines, err := db.readTimelines(ctx, workspaces)
+	timelines, retimed, err := db.readTimelines(ctx, workspaces)
+	if retimed && db.deleteRetimed(ctx, workspaces) {
+		timelines, _, err = db.readTimelines(ctx, workspaces) // for the checksums of what is left
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -154,3 +154,19 @@ func TestASlowRefreshLosesToALaterOne(t *testing.T) {
 	testkit.Check(t, f.CatchUp(t.Context()))
 	f.expect("SELECT count() FROM open_findings", "0")
 }
+
+func TestRefreshLeavesOneRowOfAScanWhoseTimeChanged(t *testing.T) {
+	f := newFixture(t)
+	setAside, outdated := plan("w", 1), plan("w", 2, "old")
+	setAside.Revision, setAside.Status, setAside.Coverage = 1, drift.StatusRejected, drift.CoverageNone
+	setAside.ObservedAt, outdated.ObservedAt = setAside.ObservedAt.AddDate(0, 2, 0), outdated.ObservedAt.Add(-time.Hour)
+	outdated.Revision--
+	f.record(setAside, outdated, plan("w", 3, "kept"))
+
+	f.write(plan("w", 1, "real"), plan("w", 2, "new"))
+	testkit.Check(t, f.Refresh(t.Context(), []string{"w"}))
+
+	f.expect("SELECT scan_id, status FROM scans FINAL ORDER BY scan_id", "w1\tdrifted\nw2\tdrifted\nw3\tdrifted")
+	f.expect("SELECT address FROM findings ORDER BY observed_at", "real\nnew\nkept")
+	f.expectOutOfDate()
+}

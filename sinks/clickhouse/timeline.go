@@ -89,17 +89,17 @@ type scanName struct{ workspace, id string }
 
 // readTimelines streams the workspaces' scans in order, so memory grows with episodes and not with sightings.
 // It reads superseded rows too: the checksum then describes exactly the rows that the result came from.
-func (db *DB) readTimelines(ctx context.Context, workspaces []string) (map[string]*timeline, error) {
+func (db *DB) readTimelines(ctx context.Context, workspaces []string) (_ map[string]*timeline, someRetimed bool, _ error) {
 	// That a scan has rows at two times shows only when one has been used. It is rare, and takes a second pass.
 	var retimed map[scanName]time.Time
 	for {
 		p := newPass(workspaces, retimed)
 		if err := db.each(ctx, timelineQuery(), Params{"workspaces": workspaces}, p.read); err != nil {
-			return nil, err
+			return nil, false, err
 		}
 		p.release()
 		if maps.Equal(p.foundRetimed, retimed) {
-			return p.timelines, nil
+			return p.timelines, len(retimed) > 0, nil
 		}
 		retimed = p.foundRetimed
 	}
