@@ -91,7 +91,7 @@ func (c Change) String() string {
 //	sensitive       masked, as is any field whose name suggests a secret
 //	nullable        null is a value to converge to
 //	unordered       a list whose order means nothing
-//	variant         belongs to one alternative of a union, so it is not kept when unset
+//	variant         belongs to one alternative of a union, so a change to the union drops it when unset
 func Diff[T any](desired, actual T, policy *Policy) (Delta, error) {
 	want, have, err := decodePair(desired, actual)
 	if err != nil {

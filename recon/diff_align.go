@@ -103,12 +103,15 @@ func (p place) alignClosest(want, have []any, rows, columns []int) []elementPair
 	return pairs
 }
 
+// unlike is the likeness of elements that have nothing in common.
+const unlike = 1
+
 // likeness scores a pairing: one equal pair outweighs any number of similar ones.
 func (p place) likeness(want, have any) int {
 	if p.equal(want, have) {
 		return 1 << 24
 	}
-	score := 1
+	score := unlike
 	wantObject, _ := want.(map[string]any)
 	haveObject, _ := have.(map[string]any)
 	for name, value := range wantObject {

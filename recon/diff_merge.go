@@ -36,6 +36,7 @@ func (p place) merge(want, have any) any {
 
 func (p place) mergeObjects(want, have map[string]any) map[string]any {
 	merged := map[string]any{}
+	switching := p.maySwitchVariant(want, have)
 	for _, name := range memberNames(want, have) {
 		member := p.member(name, want, have)
 		value, wanted := want[name]
@@ -45,7 +46,7 @@ func (p place) mergeObjects(want, have map[string]any) map[string]any {
 		}
 		unset := member.isUnset(want, name)
 		switch {
-		case member.has(traitReadOnly), unset && member.has(traitVariant):
+		case member.has(traitReadOnly), unset && switching && member.has(traitVariant):
 		case actual != nil && (unset || member.has(traitIgnored) && !member.has(traitWriteOnly)):
 			merged[name] = member.writable(actual)
 		case wanted && !unset:
@@ -53,6 +54,32 @@ func (p place) mergeObjects(want, have map[string]any) map[string]any {
 		}
 	}
 	return merged
+}
+
+// maySwitchVariant is false for a union that an update leaves as it is, which must keep all that it has.
+func (p place) maySwitchVariant(want, have map[string]any) bool {
+	var union bool
+	for name, field := range p.shape.fields {
+		if field.traits&traitVariant != 0 {
+			if union = true; want[name] != nil && have[name] == nil {
+				return true
+			}
+		}
+	}
+	return union && !p.equal(want, have)
+}
+
+// isSuccessor reports whether want is an edit of the list element have, and so keeps its
+// unset fields. An element that only takes its place must not inherit, say, admin: true.
+func (p place) isSuccessor(want, have any) bool {
+	wantObject, isObject := want.(map[string]any)
+	haveObject, _ := have.(map[string]any)
+	for _, name := range [...]string{"id", "name", "key"} {
+		if member := p.member(name, wantObject, haveObject); !isBlank(wantObject[name]) && haveObject[name] != nil && !member.has(traitIgnored|traitReadOnly) {
+			return member.equal(wantObject[name], haveObject[name])
+		}
+	}
+	return !isObject || p.likeness(want, have) > unlike
 }
 
 func (p place) mergeLists(want, have []any) []any {
@@ -63,8 +90,11 @@ func (p place) mergeLists(want, have []any) []any {
 			merged = append(merged, at.merge(want[pair.want], nil))
 		case at.has(traitIgnored):
 			merged = append(merged, at.writable(have[pair.have]))
-		case pair.want >= 0:
+		case pair.want < 0:
+		case at.isSuccessor(want[pair.want], have[pair.have]):
 			merged = append(merged, at.merge(want[pair.want], have[pair.have]))
+		default:
+			merged = append(merged, at.merge(want[pair.want], nil))
 		}
 	}
 	return merged

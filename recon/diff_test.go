@@ -2,6 +2,7 @@ package recon_test
 
 import (
 	"encoding/json"
+	"errors"
 	"math"
 	"strings"
 	"testing"
@@ -76,6 +77,11 @@ func TestDiff(t *testing.T) {
 		"secret in an element": {`{"rules":[{"pin":"a"}]}`, `{}`, `+ rules[0]: {"pin":(sensitive),"port":0}`},
 		"secret by name":       {`{"tags":{"API-Key":"a"},"extra":[{"name":"DB_PASSWORD","value":"a"}]}`, `{}`, "+ extra[0]: {\"name\":\"DB_PASSWORD\",\"value\":(sensitive)}\n+ tags.API-Key: (sensitive)"},
 		"secret in a URL":      {`{"extra":"pg://u:p/w@db/x"}`, `{}`, `+ extra: "pg://(sensitive)@db/x"`},
+		"secrets that text names": {
+			`{"groups":["DB_PASSWORD=a","Server=s;Pwd=a","https://x/y?sig=a","run --token a","{\"secret\":\"a\"}","-----BEGIN PRIVATE KEY-----","mode=a token"]}`, `{}`,
+			"+ groups[0]: (sensitive)\n+ groups[1]: (sensitive)\n+ groups[2]: (sensitive)\n+ groups[3]: (sensitive)\n" +
+				"+ groups[4]: (sensitive)\n+ groups[5]: (sensitive)\n+ groups[6]: \"mode=a token\"",
+		},
 		"terminal escapes":     {`{"extra":"\u001b\n\u202e<"}`, `{}`, `+ extra: "\u001b\n\u202e<"`},
 		"create":               {`{"zone":"a","login":"a","id":"1"}`, `null`, "+ login: (sensitive)\n+ zone: \"a\""},
 		"create with nothing":  {`{"etag":"1"}`, `null`, `+ (resource): {"owner":null,"size":null}`},
@@ -138,6 +144,39 @@ func TestMerge(t *testing.T) {
 		merged, err := recon.Merge(desired, actual, diffPolicy())
 		if got, _ := json.Marshal(merged); err != nil || string(got) != want {
 			t.Errorf("got %s, %v\nwant %s", got, err, want)
+		}
+	}
+}
+
+func TestMergeKeepsOnlyWhatIsStillTheSameThing(t *testing.T) {
+	type member struct {
+		Name  string `json:"name,omitempty"`
+		Team  string `json:"team,omitempty"`
+		Admin bool   `json:"admin,omitempty"`
+	}
+	type store struct {
+		Bucket string `json:"bucket,omitempty" recon:"variant"`
+		Region string `json:"region,omitempty" recon:"variant"`
+		Disk   string `json:"disk,omitempty" recon:"variant"`
+	}
+	type project struct {
+		Members []member `json:"members,omitempty"`
+		Store   store    `json:"store,omitzero"`
+	}
+	for _, c := range []struct{ desired, actual, want string }{
+		{`{"members":[{"name":"a","team":"y"}]}`, `{"members":[{"name":"a","team":"x","admin":true}]}`, `{"members":[{"name":"a","team":"y","admin":true}]}`},
+		{`{"members":[{"name":"b","team":"x"}]}`, `{"members":[{"name":"a","team":"x","admin":true}]}`, `{"members":[{"name":"b","team":"x"}]}`},
+		{`{"members":[{"team":"y"}]}`, `{"members":[{"team":"x","admin":true}]}`, `{"members":[{"team":"y"}]}`},
+		{`{"store":{"bucket":"b"}}`, `{"store":{"bucket":"b","region":"eu"}}`, `{"store":{"bucket":"b","region":"eu"}}`},
+		{`{"store":{"disk":"d"}}`, `{"store":{"bucket":"b","region":"eu"}}`, `{"store":{"disk":"d"}}`},
+	} {
+		var desired, actual project
+		if err := errors.Join(json.Unmarshal([]byte(c.desired), &desired), json.Unmarshal([]byte(c.actual), &actual)); err != nil {
+			t.Fatal(err)
+		}
+		merged, err := recon.Merge(&desired, &actual, nil)
+		if got, _ := json.Marshal(merged); err != nil || string(got) != c.want {
+			t.Errorf("%s over %s = %s, %v; want %s", c.desired, c.actual, got, err, c.want)
 		}
 	}
 }

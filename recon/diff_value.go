@@ -102,7 +102,8 @@ func isWithheld(value any) bool {
 }
 
 var secretNameWords = []string{"password", "passwd", "passphrase", "secret", "token", "credential",
-	"privatekey", "accesskey", "apikey", "connectionstring", "authorization", "webhook"}
+	"privatekey", "accesskey", "apikey", "connectionstring", "authorization", "webhook",
+	"accountkey", "sharedkey", "signingkey", "encryptionkey", "masterkey", "licensekey", "kubeconfig"}
 
 func suggestsSecret(name string) bool {
 	letters := strings.Map(func(r rune) rune {
@@ -145,6 +146,9 @@ func (p place) display(value any) (text string, masked bool) {
 		}
 		return "[" + strings.Join(parts, ",") + "]", masked
 	case string:
+		if carriesSecret(value) {
+			return maskedValue, true
+		}
 		shown := maskURLPassword(value)
 		return quoteValue(shown), shown != value
 	case nil:
@@ -152,6 +156,20 @@ func (p place) display(value any) (text string, masked bool) {
 	default:
 		return fmt.Sprint(value), false
 	}
+}
+
+// carriesSecret finds private keys, and secrets that text names: in connection strings,
+// query strings, environment lists, command lines and embedded JSON.
+func carriesSecret(text string) bool {
+	if strings.Contains(text, "PRIVATE KEY-----") {
+		return true
+	}
+	words := strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(";&?,{", r) })
+	return slices.ContainsFunc(words, func(word string) bool {
+		name, _, labels := strings.Cut(strings.ReplaceAll(word, `":`, "="), "=")
+		labels = labels || strings.HasPrefix(word, "--") || strings.HasSuffix(word, ":")
+		return labels && suggestsSecret(name) || name != word && slices.Contains([]string{"pwd", "sig", "x-amz-signature"}, strings.ToLower(name))
+	})
 }
 
 // maskURLPassword hides the user information of a URL such as postgres://app:hunter2@db.
