@@ -44,7 +44,7 @@ func (b *builder) newField(d *declaration, owner flat, name string) (*field, err
 		nullable:    f.nullable(),
 		readOnly:    f.certain(func(p part) bool { return p.ReadOnly }),
 		unordered:   f.certain(func(p part) bool { return p.Extra[extraUnordered] == true }),
-		variant:     !owner.certain(func(p part) bool { return p.Properties[name] != nil }),
+		variant:     b.spec.isVariant(owner, name),
 	}
 	if t.decl != nil && t.decl.Description == member.Description {
 		member.Description = ""

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 	"strconv"
@@ -75,10 +76,31 @@ func commonDialect(node any, file string) any {
 		}
 	}
 	addEnum(schema, source)
+	addConditionals(schema, source, file)
 	if source["x-kubernetes-int-or-string"] == true {
 		schema["type"] = []string{"integer", "string"}
 	}
 	return schema
+}
+
+// addConditionals makes alternatives of the schemas that apply only to some values.
+// A property that had no field would be lost by every update.
+func addConditionals(schema, source map[string]any, file string) {
+	candidates := []any{source["then"], source["else"]}
+	for _, keyword := range []string{"dependentSchemas", "dependencies"} {
+		named, _ := source[keyword].(map[string]any)
+		for _, name := range slices.Sorted(maps.Keys(named)) {
+			candidates = append(candidates, named[name])
+		}
+	}
+	branches := slices.DeleteFunc(candidates, func(node any) bool {
+		_, isSchema := node.(map[string]any)
+		return !isSchema
+	})
+	if len(branches) > 0 {
+		members, _ := schema["allOf"].([]any)
+		schema["allOf"] = append(members, commonDialect(map[string]any{"anyOf": append(branches, true)}, file))
+	}
 }
 
 func subschemas(value any, file string) any {

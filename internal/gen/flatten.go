@@ -72,7 +72,7 @@ func (s *spec) branches(f flat, p part) []part {
 				return nil
 			}
 		}
-		if !slices.Equal(branch.Types, []string{"null"}) {
+		if !isNull(branch) {
 			choices++
 		}
 	}
@@ -81,6 +81,36 @@ func (s *spec) branches(f flat, p part) []part {
 		parts[i] = part{branch, p.alternative || choices > 1}
 	}
 	return parts
+}
+
+// isVariant reports whether only some alternatives of an object have the property.
+func (s *spec) isVariant(owner flat, name string) bool {
+	known := map[*jsonschema.Schema]bool{}
+	var has func(*jsonschema.Schema) bool
+	inEvery := func(union []*jsonschema.Schema) bool {
+		return len(union) > 0 && !slices.ContainsFunc(union, func(b *jsonschema.Schema) bool { return !isNull(b) && !has(b) })
+	}
+	has = func(schema *jsonschema.Schema) bool {
+		if answer, seen := known[schema]; seen || schema == nil {
+			return answer
+		}
+		known[schema] = false // for as long as it is being asked of itself
+		var target *jsonschema.Schema
+		if schema.Ref != "" {
+			target, _ = s.follow(schema) // flatten reports a broken reference
+		}
+		known[schema] = schema.Properties[name] != nil || has(target) || slices.ContainsFunc(schema.AllOf, has) ||
+			inEvery(schema.OneOf) || inEvery(schema.AnyOf)
+		return known[schema]
+	}
+	if owner.some(func(p part) bool { return !p.alternative }) {
+		return !owner.some(func(p part) bool { return !p.alternative && has(p.Schema) })
+	}
+	return !owner.certain(func(p part) bool { return has(p.Schema) })
+}
+
+func isNull(schema *jsonschema.Schema) bool {
+	return schema != nil && slices.Equal(schema.Types, []string{"null"})
 }
 
 func (f flat) holds(schema *jsonschema.Schema) bool {
@@ -92,7 +122,7 @@ func (f flat) some(test func(part) bool) bool { return slices.ContainsFunc(f, te
 // certain reports whether test holds whichever alternative the value is.
 func (f flat) certain(test func(part) bool) bool {
 	typed := func(p part) bool {
-		return p.alternative && len(p.Types) > 0 && !slices.Equal(p.Types, []string{"null"})
+		return p.alternative && len(p.Types) > 0 && !isNull(p.Schema)
 	}
 	return f.some(func(p part) bool { return !p.alternative && test(p) }) ||
 		f.some(typed) && !f.some(func(p part) bool { return typed(p) && !test(p) })

@@ -102,6 +102,24 @@ func TestSchemasBecomeTypes(t *testing.T) {
 	}
 }
 
+func TestOnlyFieldsOfSomeBranchesAreVariants(t *testing.T) {
+	spec := write(t, t.TempDir(), "spec.yaml", `$defs:
+  Base: {type: object, properties: {zone: {type: string}}}
+  Pet:
+    oneOf:
+      - allOf: [{$ref: '#/$defs/Base'}, {type: object, properties: {lives: {type: integer}}}]
+      - allOf: [{$ref: '#/$defs/Base'}, {type: object, properties: {tricks: {type: integer}}}]
+  Job:
+    properties: {kind: {type: string}}
+    if: {properties: {kind: {const: cron}}}
+    then: {required: [every], properties: {every: {type: string}}}
+    dependencies: {every: {properties: {offset: {type: integer}}}, offset: [every]}
+`)
+	declares(t, generate(t, options(t, configFor(targetNone, modeDeclarative), spec))["state_gen.go"],
+		`Tricks *int64 'json:"tricks,omitzero" recon:"mutable,variant"' Zone *string 'json:"zone,omitzero" recon:"mutable"' }`,
+		`type Job struct { Every *string 'json:"every,omitzero" recon:"mutable,variant"' Kind *string 'json:"kind,omitzero" recon:"mutable"' Offset *int64 `)
+}
+
 func TestWhatEachConfigurationEmits(t *testing.T) {
 	for config, want := range map[string]string{
 		configFor(targetNone, modeDeclarative):                           "DiffDisk",

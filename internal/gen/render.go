@@ -56,9 +56,6 @@ func (d *declaration) Origin() string {
 	}
 }
 
-// Value is the type that a Rest field maps to.
-func (f *field) Value() goType { return *f.Type.element }
-
 // render returns the contents of each file by its name.
 func render(pkg string, cfg *config, m *model) (map[string][]byte, error) {
 	set, err := template.New("").Funcs(template.FuncMap{"comment": comment}).ParseFS(templates, "templates/*")
