@@ -37,7 +37,7 @@ func attrRows(scan *drift.Scan, f *drift.Finding, options Options) (rows []attrR
 		}
 	}
 	if len(computed) > 0 {
-		rest = append(rest, Inert("(known after apply): "+abridged(computed)))
+		rest = append(rest, Inert(unknownText+": "+abridged(computed)))
 	}
 	var remarks []string
 	if f.OmittedAttrs > 0 {
@@ -52,10 +52,17 @@ func attrRows(scan *drift.Scan, f *drift.Finding, options Options) (rows []attrR
 	return rows, rest
 }
 
+const unknownText = "(known after apply)"
+
+// whollyUnknown is false for a block with only some unknown members: the others may open a port.
+func whollyUnknown(attr *drift.Attr) bool {
+	return slices.Contains(attr.Flags, drift.FlagUnknown) && (attr.Desired == nil || *attr.Desired == unknownText)
+}
+
 // onlyComputed reports whether all there is to say of an attribute is that apply will set
 // it. A replacement has dozens of those, which would bury the one that caused it.
 func onlyComputed(attr *drift.Attr) bool {
-	return slices.Contains(attr.Flags, drift.FlagUnknown) && attr.Path != "" && attr.SuppressedBy == "" && same(attr.Recorded, attr.Actual) &&
+	return whollyUnknown(attr) && attr.Path != "" && attr.SuppressedBy == "" && same(attr.Recorded, attr.Actual) &&
 		!slices.Contains(attr.Flags, drift.FlagForcesReplacement) && !slices.Contains(attr.Flags, drift.FlagImmutable)
 }
 
@@ -85,8 +92,8 @@ func rowOf(scan *drift.Scan, f *drift.Finding, attr *drift.Attr) attrRow {
 	var notes []string
 	movedOutside := scan.Kind == drift.KindPlan && !same(attr.Recorded, attr.Actual)
 	switch {
-	case has(drift.FlagUnknown):
-		row.from = "(known after apply)"
+	case whollyUnknown(attr):
+		row.from = unknownText
 	case movedOutside && (same(attr.Desired, attr.Actual) || attr.Desired == nil && len(f.Actions) == 0):
 		// The code has no quarrel with the new value, so the change shows only against the state.
 		row.from = shown(attr.Recorded)

@@ -147,3 +147,16 @@ func TestColourChangesNoWord(t *testing.T) {
 		t.Errorf("coloured:\n%s", coloured)
 	}
 }
+
+func TestAPartlyUnknownBlockIsShown(t *testing.T) {
+	const rule = `{"cidr_blocks":["0.0.0.0/0"],"security_groups":"(known after apply)"}`
+	scan := drifted("plan.json", drift.Finding{
+		Address: "aws_security_group.web", Actions: []string{"update"}, Severity: drift.SeverityCritical,
+		Attrs: []drift.Attr{{Path: "ingress[1]", Desired: new(rule), Flags: []drift.Flag{drift.FlagUnknown}}},
+	})
+	for _, format := range []render.Format{render.FormatText, render.FormatMarkdown} {
+		if out := printed(t, render.Options{Format: format}, scan); !strings.Contains(out, rule) {
+			t.Errorf("the rule is missing from:\n%s", out)
+		}
+	}
+}
