@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/driftline-dev/driftline/internal/input"
 )
 
 // Stdin is the path that stands for standard input.
@@ -95,7 +97,17 @@ func (f file) optional() bool {
 	if strings.HasSuffix(name, ".tf.json") || strings.HasSuffix(name, ".tofu.json") || strings.HasSuffix(name, ".tfvars.json") {
 		return !f.named
 	}
-	return !f.named && !slices.Contains([]string{".json", ".tfstate", ".gz", ".zst"}, filepath.Ext(name))
+	return !f.named && !slices.Contains([]string{".json", ".tfstate", ".gz", ".zst"}, filepath.Ext(name)) && !opensLikeAPlan(f.path)
+}
+
+// opensLikeAPlan recognises a plan under any name, though it is cut short or past a limit.
+func opensLikeAPlan(path string) bool {
+	body, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer body.Close()
+	return input.OpensLikeAPlan(body)
 }
 
 // failure words an error as "path: what is wrong".

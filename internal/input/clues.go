@@ -2,6 +2,7 @@ package input
 
 import (
 	"bytes"
+	"io"
 	"slices"
 
 	"github.com/driftline-dev/driftline/internal/jsonscan"
@@ -87,10 +88,14 @@ func isFragment(text []byte) bool {
 	return bytes.Contains(text, []byte(`":`)) || isContinuation(text) || string(text) == ":"
 }
 
+// colourReset is what a logger that colours its prefix may put at the end of the line.
+const colourReset = "\x1b[0m"
+
 // endsCleanly reports whether rest, which follows some JSON, is the end of the line or the start of something new.
 func endsCleanly(rest []byte) bool {
 	rest = bytes.TrimPrefix(rest, []byte(byteOrderMark))
-	return len(rest) == 0 || rest[0] == '\n' || rest[0] == '{' || bytes.HasPrefix(rest, []byte("::"))
+	return len(rest) == 0 || rest[0] == '\n' || rest[0] == '{' ||
+		bytes.HasPrefix(rest, []byte("::")) || bytes.HasPrefix(rest, []byte(colourReset))
 }
 
 // isContinuation reports whether text starts with what follows a value inside a larger one.
@@ -116,6 +121,16 @@ func hasPlanKey(text []byte) bool {
 		}
 		text = after
 	}
+}
+
+// OpensLikeAPlan reports whether the start of body, however it is encoded, has a key of Terraform's JSON.
+func OpensLikeAPlan(body io.Reader) bool {
+	text, err := decode(body, DefaultMaxBytes)
+	if err != nil {
+		return false
+	}
+	defer text.close()
+	return hasPlanKey(text.peek(sourceChunk))
 }
 
 // isTerraform also recognises a document that broke off early.

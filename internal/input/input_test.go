@@ -118,6 +118,7 @@ func TestEveryFormOfAPlanReadsTheSame(t *testing.T) {
 		"module prefix":           {"[CANARY/vpc] " + plan, []string{prefix}},
 		"numeric prefix":          {"[1] " + plan, []string{prefix}},
 		"coloured prefix":         {"\x1b[0;90m10:15:00.123\x1b[0m STDOUT tofu: " + plan, []string{prefix}},
+		"coloured line":           {"\x1b[0;90mSTDOUT tofu: " + strings.TrimSpace(plan) + "\x1b[0m\n", []string{prefix, after}},
 		"prefix on each line":     {prefixEachLine(indented(plan)), []string{prefix}},
 		"text logs":               {"time=1 level=info msg=CANARY\n[a] {b} c\n" + plan + "done CANARY\n", []string{"2 lines of log output before", "1 line of log output after"}},
 		"JSON logs":               {jsonLog + `{"event":"CANARY"}` + "\n" + plan + jsonLog, []string{"2 lines of log output before", after}},
