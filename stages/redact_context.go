@@ -47,6 +47,9 @@ func (r *redactor) enter(c context, n *tree.Node) context {
 		} else if c.env == envList {
 			c.env = envValue
 		}
+		if hint := flagHint(n); hint >= secrets.Suspect {
+			c.named = min(hint, secrets.Secret)
+		}
 		return c
 	}
 
@@ -72,6 +75,15 @@ func (r *redactor) enter(c context, n *tree.Node) context {
 	return c
 }
 
+// flagHint returns what the argument before n in a command line says of it, as in ["--password", "…"].
+func flagHint(n *tree.Node) secrets.Hint {
+	flag := n.Parent().At(n.Index() - 1).Reveal()
+	if !strings.HasPrefix(flag, "-") || strings.ContainsAny(flag, "= \n") || strings.HasPrefix(n.Reveal(), "--") {
+		return secrets.Neutral
+	}
+	return secrets.HintOf(flag)
+}
+
 func envShape(n *tree.Node) envState {
 	switch {
 	case n.Kind() == tree.List, n.Document().Kind() == tree.List:
@@ -92,11 +104,8 @@ func (r *redactor) hint(name string) secrets.Hint {
 }
 
 func isValueKey(key string) bool {
-	switch key {
-	case "value", "Value", "values", "Values", "ParameterValue", "parameter_value", "string_value", "header_value", "default_value":
-		return true
-	}
-	return false
+	key = strings.TrimSuffix(key, "s")
+	return key == "value" || strings.HasSuffix(key, "_value") || strings.HasSuffix(key, "Value")
 }
 
 // hintBeside returns what n's neighbours say of it: the name in a {name, value} pair, or a manifest's kind.

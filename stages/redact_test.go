@@ -201,3 +201,27 @@ func TestRedactRules(t *testing.T) {
 	assertAttrs(t, onlyFinding(t, scan), "app.license"+maskedChange,
 		`list[0]: null | null | {"license":"(sensitive)","seats":5} [masked]`, `text: null | null | {"license":"(sensitive)"} [masked]`)
 }
+
+func TestSecretsNamedByANeighbour(t *testing.T) {
+	f := onlyFinding(t, scanOf(t, pendingPlan(entry{
+		before: `{"args":["--password","old1","--port","1","--no-token","--a"],"env_list":[]}`,
+		after:  `{"args":["--password","new1","--port","2","--no-token","--b"],"env_list":[{"name":"DB_PASSWORD","secureValue":"new2"}]}`,
+	}), ""))
+	assertAttrs(t, f,
+		"args[1]: (sensitive) | (sensitive) | (sensitive) [masked]", "args[3]: 1 | 1 | 2", "args[5]: --a | --a | --b",
+		`env_list[0]: null | null | {"name":"DB_PASSWORD","secureValue":"(sensitive)"} [masked]`)
+}
+
+func TestCopiesOfLabelsKeepTheirMarks(t *testing.T) {
+	f := onlyFinding(t, scanOf(t, pendingPlan(entry{
+		before: `{}`, after: `{"effective_labels":{"a":"pin"}}`, extra: `"after_sensitive":{"labels":{"a":true}}`,
+	}), ""))
+	assertAttrs(t, f, "effective_labels.a: null | null | (sensitive) [masked]")
+}
+
+func TestAMirrorOfTheWrongTypeIsNone(t *testing.T) {
+	f := onlyFinding(t, scanOf(t, pendingPlan(entry{
+		before: `{"v":"a"}`, after: `{"v":"b"}`, extra: `"before_sensitive":"yes","after_sensitive":1`,
+	}), ""))
+	assertAttrs(t, f, "v: (sensitive) | (sensitive) | (sensitive) [masked]")
+}

@@ -17,8 +17,8 @@ func isPadding(c byte) bool { return isSpace(c) || isQuote(c) || c == '\\' }
 func isInLine(c byte) bool  { return c != '\n' && c != '\r' }
 func isInWord(c byte) bool  { return c > ' ' }
 
-// findAssignments reports the value in NAME=value, NAME: value, "NAME":"value", --NAME value
-// and <NAME>value, and in a written-out {name, value} pair, where the name says it is secret.
+// findAssignments reports the value in NAME=value, NAME: value, "NAME":"value", --NAME value,
+// PASSWORD 'value' and <NAME>value, and in a written-out {name, value} pair, where the name says it is secret.
 func findAssignments(text string, found reporter) bool {
 	pairIsSecret, inFlag := false, false
 	for at := 1; at < len(text); at++ {
@@ -28,6 +28,7 @@ func findAssignments(text string, found reporter) bool {
 			continue
 		case c == ' ' && inFlag:
 			inFlag = false
+		case c == ' ' && strings.HasPrefix(text[at+1:], "'"):
 		case c != '=' && c != ':' && c != '>':
 			continue
 		}
@@ -71,12 +72,13 @@ func assignedName(text string, separator int) (name string, start int) {
 	assigns := true
 	switch text[separator] {
 	case ' ':
-		assigns = strings.HasPrefix(name, "--") && !strings.HasPrefix(text[separator+1:], "--")
+		assigns = strings.HasPrefix(name, "--") && !strings.HasPrefix(text[separator+1:], "--") ||
+			strings.EqualFold(name, "password") && strings.HasPrefix(text[separator+1:], "'") // SQL
 	case '>':
 		assigns = before == '<'
 	case ':':
-		// The parts of an ARN, an IAM action or an image name are joined by bare colons.
-		assigns = end < separator || separator+1 < len(text) && isPadding(text[separator+1])
+		assigns = end < separator || separator+1 < len(text) && isPadding(text[separator+1]) ||
+			(before <= ' ' || isQuote(before)) && isTightPair(name, text[separator+1:])
 	case '=':
 		assigns = !inQuery(text, start)
 	}
@@ -84,6 +86,13 @@ func assignedName(text string, separator int) (name string, start int) {
 		return "", 0
 	}
 	return name, start
+}
+
+// isTightPair tells x-api-key:value from a scope, an image or a host, whose parts a bare colon joins too.
+func isTightPair(name, rest string) bool {
+	value := rest[:skip(rest[:min(len(rest), maxName)], 0, isWordByte)]
+	return len(value) >= minKnown && !isDigit(value[0]) && !strings.HasPrefix(rest[len(value):], "@") &&
+		HintOf(name) == Secret && !strings.HasSuffix(name, "hook") && !IsPlainWord(value)
 }
 
 // inQuery reports whether the name at start is a URL's parameter, which is scrubbed in place instead.
@@ -146,6 +155,8 @@ func isPlaceholder(value string, hint Hint) bool {
 	switch value = strings.TrimRight(value, ",;}"); value {
 	case "null", drift.Masked, contractMask, "(sensitive", "(sensitive value":
 		return true
+	case "The", "the", "no", "failed", "unable", "cannot", "could", "error", "operation", "invalid":
+		return true // an error message goes on, as in "validating credentials: operation error"
 	}
 	if name, ok := strings.CutPrefix(value, "${"); ok {
 		return skip(name, 0, isWordByte) == len(name)

@@ -56,7 +56,7 @@ func (k *Known) encodes(run string, layers int) bool {
 }
 
 func (k *Known) holdsDecoded(text string, layers int) bool {
-	return !k.findPlain(text, stop) || !findURLCredentials(text, stop) || !k.findEncoded(text, layers-1, stop)
+	return !k.findPlain(text, stop) || !findURLCredentials(text, stop) || !k.findEncoded(text, layers-1, stop) || k.holdsEscaped(text)
 }
 
 // appendDecoded differs from encoding/base64 in taking both alphabets at once, and a run cut anywhere.

@@ -111,7 +111,7 @@ func isSecretWord(previous, word string) bool {
 // isFinalSecretWord lists the words that mean a secret only at the end of a name.
 func isFinalSecretWord(word string) bool {
 	switch word {
-	case "pass", "pw", "dsn", "authorization", "bearer", "dockerconfigjson", "pfx":
+	case "pass", "pw", "dsn", "authorization", "bearer", "jwt", "dockerconfigjson", "auths", "pfx":
 		return true
 	}
 	return false

@@ -24,7 +24,7 @@ func encode(text string) string { return base64.StdEncoding.EncodeToString([]byt
 func TestHintOf(t *testing.T) {
 	for want, names := range map[Hint]string{
 		Secret: "password master_password PGPASSWORD dbPassword2 client-secret API_TOKEN apiKey APIKey x-api-key private_key " +
-			"primary_access_key connection_string connectionStrings credentials slack_webhook webhook_url DB_PASS SENTRY_DSN Authorization",
+			"primary_access_key connection_string connectionStrings credentials slack_webhook webhook_url DB_PASS SENTRY_DSN jwt auths Authorization",
 		Suspect: "password_hash secret_string private_key_pem TOKEN_PROD secret_binary max_tokens",
 		Opaque:  "user_data user_data_base64 userData custom_data metadata_startup_script startup-script stringData",
 		Label:   "kms_key_id secret_arn secretName valueFrom access_key_id password_wo_version token_type",
@@ -61,6 +61,9 @@ func TestScrub(t *testing.T) {
 		`{"name":"DB_SECRET","value":"abc"}`:            `{"name":"DB_SECRET","value":"` + m + `"}`,
 		"- name: DB_SECRET\n  value: abc":               "- name: DB_SECRET\n  value: " + m,
 		"agent --token abc --verbose":                   "agent --token " + m + " --verbose",
+		"ALTER USER a PASSWORD 'b c';":                  "ALTER USER a PASSWORD '" + m + "';",
+		"x-api-key:a1b2c3d4":                            "x-api-key:" + m,
+		"Basic " + encode("kim:pw12"):                   m,
 		"<password>abc</password>":                      "<password>" + m + "</password>",
 		"Server=db;Password=abc;":                       "Server=db;Password=" + m,
 		"-H Bearer a1b2c3d4e5":                          "-H " + m,
@@ -88,6 +91,8 @@ func TestOrdinaryTextIsLeftAlone(t *testing.T) {
 		"https://example.invalid:8443/a@b?page=2", "git::ssh://git@example.invalid/net.git?ref=v1", "git@example.invalid:org/net.git",
 		"abfss://raw@lake.dfs.core.windows.net/x", "user:kim@example.invalid", "web:1.4@sha256:0123abcd",
 		"sk-prod-eu-west-1-application-cluster-a", "task-runner", "ASIA", "0.0.0.0/0", "da39a3ee5e6b4b0d3255bfef95601890afd80709",
+		"Basic authentication", "secrets:write", "admission-webhook:v1.2.3-rc1", "secret 'db' not found",
+		"validating provider credentials: operation error STS, api error ExpiredToken: The security token has expired",
 		encode("nothing to see in here"), "git::https://(redacted)@example.invalid/m.git?token=(redacted)",
 	} {
 		if got := known.Scrub(text); got != text || known.Holds(text) {
@@ -164,4 +169,18 @@ func FuzzScrub(f *testing.F) {
 			t.Errorf("the known value survives in %q", scrubbed)
 		}
 	})
+}
+
+func TestAKnownValueIsFoundUnderEscapes(t *testing.T) {
+	known := knowing(`p<"é/&w\d`)
+	for _, text := range []string{
+		`echo "\"p\\u003c\\\"é/\\u0026w\\\\d\""`, `p<\"\u00e9\/&w\\d`, `p\<\"é/\&w\\d`, encode(`say p<\"\u00e9/&w\\d!`),
+	} {
+		if !known.Holds(text) || !strings.HasPrefix(known.Scrub(text), "(sensitive)") {
+			t.Errorf("Scrub(%q) = %q, Holds = %t", text, known.Scrub(text), known.Holds(text))
+		}
+	}
+	if text := `C:\temp\p\`; known.Holds(text) {
+		t.Errorf("%q holds no secret", text)
+	}
 }

@@ -18,7 +18,7 @@ func stop(int, int) bool { return false }
 // Holds reports whether text holds a known value or anything that looks like a secret.
 // Credentials in URLs do not count, because [ScrubURLs] can take them out.
 func (k *Known) Holds(text string) bool {
-	return k.isDigest(text) || !k.findAll(text, stop)
+	return k.isDigest(text) || !k.findAll(text, stop) || k.holdsEscaped(text)
 }
 
 func (k *Known) findAll(text string, found reporter) bool {
@@ -34,10 +34,14 @@ func (k *Known) Scrub(text string) string {
 	if k.isDigest(text) {
 		return drift.Masked
 	}
-	return replace(text, func(found reporter) {
+	scrubbed := replace(text, func(found reporter) {
 		k.findAll(text, found)
 		findURLCredentials(text, found)
 	})
+	if k.holdsEscaped(scrubbed) {
+		return drift.Masked // where it stands is not known
+	}
+	return scrubbed
 }
 
 // ScrubURLs replaces the credentials of each URL in text, and leaves the rest.

@@ -1,6 +1,7 @@
 package secrets
 
 import (
+	"slices"
 	"strings"
 	"sync"
 )
@@ -30,7 +31,7 @@ var tokenShapes = []tokenShape{
 var openers = sync.OnceValue(func() *[1 << 16]bool {
 	var table [1 << 16]bool
 	for _, shape := range append(tokenShapes, tokenShape{prefix: pemHeader}, tokenShape{prefix: jwtHeader},
-		tokenShape{prefix: atlasInfix}, tokenShape{prefix: bearer}, tokenShape{prefix: strings.ToLower(bearer)}) {
+		tokenShape{prefix: atlasInfix}, tokenShape{prefix: bearer}, tokenShape{prefix: strings.ToLower(bearer)}, tokenShape{prefix: basic}) {
 		table[opener(shape.prefix)] = true
 	}
 	return &table
@@ -44,6 +45,7 @@ const (
 	jwtHeader  = "eyJ"
 	atlasInfix = ".atlasv1." // HCP Terraform
 	bearer     = "Bearer "
+	basic      = "Basic "
 )
 
 func isTokenByte(c byte) bool { return isWordByte(c) || c == '+' || c == '/' || c == '=' || c == '~' }
@@ -88,6 +90,11 @@ func tokenLength(text string) int {
 		}
 	case strings.HasPrefix(head, atlasInfix):
 		return skip(text, 0, isTokenByte)
+	case strings.HasPrefix(head, basic):
+		login := appendDecoded(nil, head[len(basic):skip(head, len(basic), isTokenByte)])
+		if len(login) >= minKnown && textLength(login) == len(login) && slices.Contains(login, ':') {
+			return skip(text, len(basic), isTokenByte)
+		}
 	case len(head) > len(bearer) && strings.EqualFold(head[:len(bearer)], bearer):
 		if token := head[len(bearer):skip(head, len(bearer), isTokenByte)]; len(token) >= 8 && !IsPlainWord(strings.TrimRight(token, ".")) {
 			return skip(text, len(bearer), isTokenByte)
