@@ -111,11 +111,16 @@ func (a *mirroredAttr) echoesWhole() bool {
 	return a.claimed(a.grants, false) > 0
 }
 
-// grantsOf sums up a policy by the parts that AWS never rewrites, as it does principals. It is "" for any other value.
+// grantsOf sums up a policy by the parts that AWS never rewrites, as it does the names of
+// principals. It is "" for any other value.
 func grantsOf(policy *tree.Node) string {
 	var grants []string
 	for s := range policy.Document().Get("Statement").Items() {
-		grants = append(grants, s.Get("Effect").PolicyForm()+s.Get("Action").PolicyForm()+s.Get("Resource").PolicyForm())
+		grant := strconv.FormatBool(appliesToAnyone(s))
+		for _, key := range []string{"Effect", "Action", "NotAction", "Resource", "NotResource"} {
+			grant += s.Get(key).PolicyForm()
+		}
+		grants = append(grants, grant)
 	}
 	slices.Sort(grants)
 	return strings.Join(grants, "\n")

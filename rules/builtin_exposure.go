@@ -213,11 +213,7 @@ func admittedTraffic(rule *tree.Node) *exposure {
 
 // statement finds each action and resource that a policy statement grants to anyone.
 func (f *exposureFinder) statement(s *tree.Node) {
-	principal, anyone := s.Get("Principal"), s.Get("NotPrincipal") != nil
-	for p := range cmp.Or(principal.Get("AWS"), principal).Items() {
-		anyone = anyone || p.Reveal() == "*"
-	}
-	if !anyone || s.Get("Effect").Reveal() != "Allow" || narrows(s.Get("Condition")) {
+	if !appliesToAnyone(s) || s.Get("Effect").Reveal() != "Allow" {
 		return
 	}
 	for _, key := range []string{"Action", "NotAction", "Resource", "NotResource"} {
@@ -225,6 +221,14 @@ func (f *exposureFinder) statement(s *tree.Node) {
 			f.found = append(f.found, exposure{key + " " + granted.Reveal(), []*tree.Node{s}})
 		}
 	}
+}
+
+func appliesToAnyone(statement *tree.Node) bool {
+	principal, anyone := statement.Get("Principal"), statement.Get("NotPrincipal") != nil
+	for p := range cmp.Or(principal.Get("AWS"), principal).Items() {
+		anyone = anyone || p.Reveal() == "*"
+	}
+	return anyone && !narrows(statement.Get("Condition"))
 }
 
 // narrows reports whether a statement's condition keeps anybody out.

@@ -36,7 +36,8 @@ func BuiltinSeverity(e Evidence) (severity drift.Severity, rule string) {
 		return drift.SeverityHigh, "immutable-field"
 	}
 	substantial := slices.DeleteFunc(slices.Clone(e.Leaves), isCosmetic)
-	if len(e.Leaves) > 0 && len(substantial) == 0 {
+	inPlace := len(e.Actions) == 0 || slices.Equal(e.Actions, []string{"update"})
+	if inPlace && len(e.Leaves) > 0 && len(substantial) == 0 {
 		return drift.SeverityLow, "tags-or-description"
 	}
 	for _, area := range guardedAreas {
@@ -53,12 +54,20 @@ func isCosmetic(leaf *tree.Pair) bool {
 		return true
 	}
 	for p := leaf; p.Parent != nil; p = p.Parent {
-		if n := p.Node(tree.After); isTags(n.Key()) {
-			// In GCP a list of tags selects the firewall rules of a machine.
-			return n.Kind() != tree.List || n.At(0).Kind() != tree.String
+		if isTags(p.Node(tree.After).Key()) {
+			return !selects(p.Before) && !selects(p.After)
 		}
 	}
 	return false
+}
+
+// selects reports whether a value that is named like tags does more than describe: a lone
+// tag is an image's version, and in GCP a list of them picks the firewall rules of a machine.
+func selects(tags *tree.Node) bool {
+	if tags.Kind() == tree.List {
+		return tags.At(0).Kind() == tree.String
+	}
+	return tags.Key() == "tag" && !tags.IsContainer() && !tags.IsEmpty()
 }
 
 func isTags(key string) bool {

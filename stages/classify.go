@@ -91,7 +91,6 @@ func (v *verdict) enabled(rule string) string {
 // applyIgnores applies the user's rules, and settles what is left of the finding.
 func (v *verdict) applyIgnores() {
 	v.cause = v.causeOf(v.outsideCounts())
-	wholeRule := v.scope.IgnoreFinding(v.subject(v.cause))
 	v.paths = make([]recon.Path, len(v.attrs))
 	for i := range v.attrs {
 		a := &v.attrs[i]
@@ -103,15 +102,14 @@ func (v *verdict) applyIgnores() {
 			a.suppressedBy = cmp.Or(v.scope.IgnoreAttr(subject, v.paths[i]), v.scope.IgnoreAttr(subject, asTags(v.paths[i])))
 		}
 	}
-	switch outsideCounts := v.outsideCounts(); {
-	case outsideCounts || v.pendingCounts():
-		v.suppressedBy = cmp.Or(wholeRule, v.enabled(v.either().suppressedBy))
-		if v.suppressedBy == "" {
-			v.cause = v.causeOf(outsideCounts)
-		}
-	default:
+	outsideCounts := v.outsideCounts()
+	if !outsideCounts && !v.pendingCounts() {
 		v.suppressedBy = v.weightiestRule()
+		return
 	}
+	// A rule for whole findings selects on the cause of what is left, which is the one that users see.
+	v.cause = v.causeOf(outsideCounts)
+	v.suppressedBy = cmp.Or(v.scope.IgnoreFinding(v.subject(v.cause)), v.enabled(v.either().suppressedBy))
 }
 
 func (v *verdict) subject(cause drift.Cause) rules.Subject {

@@ -22,7 +22,7 @@ func TestClassAndCause(t *testing.T) {
 		"phantom out_of_band":   {{drift: []entry{gone}}, {drift: []entry{gone}, changes: []entry{{actions: "create", after: `{}`}}}},
 		"orphan unapplied":      {{changes: []entry{gone}}, {changes: acting("forget")}},
 		"orphan out_of_band":    {{drift: []entry{edited}, changes: []entry{gone}}},
-		"divergent out_of_band": {{drift: []entry{edited}}, {drift: []entry{edited}, changes: acting("update")}},
+		"divergent out_of_band": {{drift: []entry{edited}}, {drift: []entry{edited}, changes: acting("update")}, {drift: []entry{{}}}},
 		"divergent unapplied": {
 			{changes: acting("create,delete")}, {changes: acting("forget,create")}, {changes: acting("levitate")},
 			{changes: []entry{{before: `{}`, after: `{}`}}}, {drift: []entry{noise}, changes: acting("update")}, {changes: []entry{noise}},
@@ -44,6 +44,8 @@ func TestNoise(t *testing.T) {
 		{`[]`, `null`, "null-vs-empty"},
 		{`[{"a":null,"n":1},{"a":null,"n":2}]`, `[{"a":[],"n":2},{"a":"","n":1}]`, "null-vs-empty"},
 		{`null`, `{"create":null}`, "null-vs-empty"},
+		{`[{"n":1},{"n":2},{"a":null,"n":3}]`, `[{"n":2},{"n":1},{"a":[],"n":3}]`, ""},
+		{`[{"a":null,"n":1},{"n":2},{"n":2},{"a":null,"n":3}]`, `[{"a":[],"n":1},{"n":2},{"n":2},{"a":[],"n":3}]`, "null-vs-empty"},
 		{`null`, `false`, ""},
 		{`null`, `0`, ""},
 		{`[]`, `[{}]`, ""},
@@ -73,7 +75,10 @@ ignore:
   - {name: autoscaler, type: asg, attrs: [size, tags.Seen], reason: r}
   - {name: sandbox, address: "sandbox.*", reason: r}
   - {name: expired, type: old, until: 2027-01-01, reason: r}
-  - {name: by-hand, type: manual, cause: out_of_band, attrs: [size], reason: r}`
+  - {name: by-hand, type: manual, cause: out_of_band, attrs: [size], reason: r}
+  - {name: hands-off, address: asg.b, cause: out_of_band}
+  - {name: rollout, address: asg.c, cause: unapplied}`
+	recoded := func(address string) []entry { return []entry{{address: address, before: `{"x":1}`, after: `{"x":2}`}} }
 	grown := func(address, actions, more string) entry {
 		return entry{address: address, actions: actions, before: `{"size":1}`, after: `{"size":2` + more + `}`}
 	}
@@ -86,7 +91,9 @@ ignore:
 		{"with noise", plan{drift: []entry{grown("asg.a", "", `,"x":[]`)}}, "divergent out_of_band ~autoscaler"},
 		{"a tag and its copy", plan{drift: []entry{grown("asg.a", "", `,"tags":{"Seen":"1"},"tags_all":{"Seen":"1"}`)}}, "divergent out_of_band ~autoscaler"},
 		{"another attribute too", plan{drift: []entry{grown("asg.a", "", `,"x":1`)}}, "divergent out_of_band"},
-		{"only the code is left", plan{drift: []entry{grown("asg.a", "", "")}, changes: []entry{{address: "asg.a", before: `{"x":1}`, after: `{"x":2}`}}}, "divergent unapplied"},
+		{"only the code is left", plan{drift: []entry{grown("asg.a", "", "")}, changes: recoded("asg.a")}, "divergent unapplied"},
+		{"not the cause that is left", plan{drift: []entry{grown("asg.b", "", "")}, changes: recoded("asg.b")}, "divergent unapplied"},
+		{"the cause that is left", plan{drift: []entry{grown("asg.c", "", "")}, changes: recoded("asg.c")}, "divergent unapplied ~rollout"},
 		{"never a replacement", plan{changes: []entry{grown("asg.a", "delete,create", "")}}, "divergent unapplied"},
 		{"never a deletion", plan{drift: []entry{{address: "asg.a", actions: "delete", before: `{"size":1}`}}}, "phantom out_of_band"},
 		{"whole finding", plan{changes: []entry{grown("sandbox.a", "delete,create", "")}}, "divergent unapplied ~sandbox"},
@@ -142,6 +149,8 @@ func TestBuiltinSeverity(t *testing.T) {
 		{"aws_sqs_queue", "", `{"kms_master_key_id":"a"}`, `{"kms_master_key_id":""}`, "high encryption"},
 		{"aws_iam_role", "", `{"description":"a","tags":{"role":"a"}}`, `{"description":"b","tags":{"role":"b"}}`, "low tags-or-description"},
 		{"google_compute_instance", "", `{"tags":["web"]}`, `{"tags":["ssh"]}`, "medium default"},
+		{"google_compute_instance", "", `{"tags":["web"]}`, `{"tags":[]}`, "medium default"},
+		{"helm_release", "", `{"image":{"tag":"1.4"}}`, `{"image":{"tag":"2.0"}}`, "medium default"},
 		{"aws_autoscaling_policy", "", `{"cooldown":1}`, `{"cooldown":2}`, "medium default"},
 	} {
 		for _, marks := range []string{"", `"after_sensitive":true`} {
@@ -158,6 +167,16 @@ func TestASeverityRuleOverridesTheBuiltinOnes(t *testing.T) {
 	content := pendingPlan(entry{address: "aws_db_instance.x", actions: "delete", before: `{}`})
 	f := onlyFinding(t, scanOf(t, content, `severity: [{name: scratch, workspace: "prod/**", set: low}]`))
 	if f.Severity != drift.SeverityLow || f.SeverityRule != "scratch" {
+		t.Errorf("%s by %q", f.Severity, f.SeverityRule)
+	}
+}
+
+func TestEditedTagsDoNotMakeADeletionLow(t *testing.T) {
+	f := onlyFinding(t, scanOf(t, plan{
+		drift:   []entry{{address: "aws_iam_role.x", before: `{"tags":{"a":"1"}}`, after: `{"tags":{"a":"2"}}`}},
+		changes: []entry{{address: "aws_iam_role.x", actions: "delete", before: `{"tags":{"a":"2"}}`}},
+	}.String(), ""))
+	if f.Severity != drift.SeverityHigh {
 		t.Errorf("%s by %q", f.Severity, f.SeverityRule)
 	}
 }

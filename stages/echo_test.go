@@ -124,3 +124,18 @@ func TestARuleAddedByHandBesideManagedOnesIsDrift(t *testing.T) {
 	f = scanOfGroup(groupWith(ingress(443, "0.0.0.0/0")), groupWith(ingress(443, "0.0.0.0/0", "10.1.0.0/16", "10.6.6.6/32")))
 	assertAttrs(t, f, "ingress[0].cidr_blocks[2]: null | 10.6.6.6/32 | 10.6.6.6/32", "ingress[0].cidr_blocks[1]: null | 10.1.0.0/16 | 10.1.0.0/16 ~sibling-echo")
 }
+
+func TestAPolicyOpenedToAnyoneIsNoEcho(t *testing.T) {
+	bucket := func(principal string) string {
+		return `{"bucket":"b","policy":` + jsonOf(`{"Statement":[{"Effect":"Allow","Action":"s3:GetObject","Principal":`+principal+`}]}`) + `}`
+	}
+	for principal, want := range map[string]string{`{"AWS":"arn:aws:iam::111111111111:root"}`: "sibling-echo", `{"AWS":"*"}`: ""} {
+		f := onlyFinding(t, scanOf(t, plan{
+			drift:   []entry{{address: "aws_s3_bucket.b", before: `{"bucket":"b","policy":""}`, after: bucket(principal)}},
+			changes: []entry{unchanged("aws_s3_bucket_policy.b", bucket(`{"AWS":"111111111111"}`))},
+		}.String(), ""))
+		if f.SuppressedBy != want {
+			t.Errorf("%s: suppressed by %q, want %q", principal, f.SuppressedBy, want)
+		}
+	}
+}

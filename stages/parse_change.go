@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/driftline-dev/driftline/internal/jsonscan"
 	"github.com/driftline-dev/driftline/internal/secrets"
 	"github.com/driftline-dev/driftline/internal/tree"
 	"github.com/driftline-dev/driftline/recon"
@@ -14,12 +15,17 @@ import (
 // changeOf compares the two sides of an entry, under the marks that the whole plan has for its resource.
 func changeOf(entry *tfplan.Change, mirrors []*tree.Node) *change {
 	before, after := tree.Parse(entry.Before), tree.Parse(entry.After)
+	if after == nil {
+		after = tree.Parse([]byte("null")) // left out, perhaps for being unknown
+	}
 	after.SetUnknown(tree.ParseMirror(entry.AfterUnknown))
 	for _, mirror := range mirrors {
 		for _, side := range []*tree.Node{before, after} {
 			side.Mark(mirror)
 			// Providers copy these without their marks.
 			side.Get("tags_all").Mark(mirror.Get("tags"))
+			side.Get("effective_labels").Mark(mirror.Get("labels"))
+			side.Get("terraform_labels").Mark(mirror.Get("labels"))
 			if entry.Type.Is("terraform_data") {
 				side.Get("output").Mark(mirror.Get("input"))
 			}
@@ -34,7 +40,7 @@ func changeOf(entry *tfplan.Change, mirrors []*tree.Node) *change {
 		actions:     entry.ActionList(),
 		id:          idOf(before, after),
 		unexplained: before.Kind() == tree.Null || after.Kind() == tree.Null,
-		unmirrored:  entry.BeforeSensitive.IsNull() && entry.AfterSensitive.IsNull(),
+		unmirrored:  !isMirror(entry.BeforeSensitive) && !isMirror(entry.AfterSensitive),
 	}
 	switch {
 	case after.Kind() == tree.Null:
@@ -52,6 +58,11 @@ func changeOf(entry *tfplan.Change, mirrors []*tree.Node) *change {
 		}
 	}
 	return c
+}
+
+// isMirror reports whether v has a type that can say what is sensitive.
+func isMirror(v tfplan.Value) bool {
+	return v.Kind() == jsonscan.Object || v.Kind() == jsonscan.Bool || v.Kind() == jsonscan.Array
 }
 
 // learnOneSided adds to known both sides of each marked leaf. A value that is becoming

@@ -58,7 +58,7 @@ func (r *planReader) addEntry(entry *tfplan.Change) error {
 		r.managed++
 	}
 	if entry.Only("no-op") || entry.Only("read") || entry.Only("open") ||
-		entry.Drift && entry.Only("update") && bytes.Equal(entry.Before, entry.After) {
+		entry.Drift && entry.Only("update") && !entry.Before.IsNull() && bytes.Equal(entry.Before, entry.After) {
 		return nil
 	}
 	if entry.Drift && entry.Only("delete") {

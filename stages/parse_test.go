@@ -120,3 +120,13 @@ func TestAFailureIsAnErroredScan(t *testing.T) {
 		t.Errorf("scan %s", jsonOf(scan))
 	}
 }
+
+func TestAnAfterThatIsLeftOutMayBeUnknown(t *testing.T) {
+	const content = `{"resource_changes":[{"address":"a.b","change":{"actions":["update"],"before":{"v":1},"after_unknown":{"v":true}}}]}`
+	assertAttrs(t, onlyFinding(t, scanOf(t, content, "")), "v: 1 | 1 | (known after apply) [unknown]")
+}
+
+func TestAnElementThatBecomesUnknownIsNotRemoved(t *testing.T) {
+	content := pendingPlan(entry{before: `{"v":[1,{"a":1}]}`, after: `{"v":[2,null]}`, extra: `"after_unknown":{"v":[false,true]}`})
+	assertAttrs(t, onlyFinding(t, scanOf(t, content, "")), "v[0]: 1 | 1 | 2", `v[1]: {"a":1} | {"a":1} | (known after apply) [unknown]`)
+}

@@ -29,9 +29,18 @@ func align(before, after *Node) (edits []edit, reordered bool) {
 		endBefore, endAfter = endBefore-1, endAfter-1
 	}
 	a := aligner{before: between(before, from, endBefore), after: between(after, from, endAfter)}
-	reordered = len(a.before) > 0
+	unsettled, last := len(a.before) > 0, -1
 
-	a.pairByKey((*Node).Hash, Equal)
+	a.pairByKey((*Node).Hash, func(x, y *Node) bool {
+		if !Equal(x, y) {
+			return false
+		}
+		// Of several equal elements, x may not be the one that stayed where y is.
+		if !identical(before.At(y.Index()), y) {
+			reordered, last = reordered || x.Index() < last, x.Index()
+		}
+		return true
+	})
 	a.pairByKey(filledHash, a.record)
 	a.pairByKey(nameHash, a.record)
 	a.pairSimilar()
@@ -46,7 +55,9 @@ func align(before, after *Node) (edits []edit, reordered bool) {
 	slices.SortStableFunc(a.edits, func(x, y edit) int {
 		return cmp.Compare(cmp.Or(x.after, x.before).index, cmp.Or(y.after, y.before).index)
 	})
-	return a.edits, reordered
+	// Beside an element that came or went, the order of the rest is a detail.
+	cameOrWent := len(a.before)+len(a.after) > 0
+	return a.edits, reordered && !cameOrWent || unsettled && len(a.edits) == 0
 }
 
 // identical looks at the cached hashes first, so that a deep difference is not sought again at every level.
@@ -209,7 +220,7 @@ func likeness(x, y *Node) float64 {
 	return same / max(all, 1)
 }
 
-// pairByPosition pairs what content cannot: the only element left on each side, or plain values in the same place.
+// pairByPosition pairs what content cannot: the only element left on each side, or plain or unknown values in the same place.
 func (a *aligner) pairByPosition() {
 	if len(a.before) == 1 && len(a.after) == 1 && !differentEntries(a.before[0], a.after[0]) {
 		a.record(a.before[0], a.after[0])
@@ -219,6 +230,9 @@ func (a *aligner) pairByPosition() {
 		if n.kind == Object {
 			return noKey
 		}
-		return uint64(n.index)
+		return position(n)
 	}, a.record)
+	a.pairByKey(position, func(before, after *Node) bool { return after.kind == Unknown && a.record(before, after) })
 }
+
+func position(n *Node) uint64 { return uint64(n.index) }

@@ -28,7 +28,7 @@ const (
 
 // Diff returns the places where two trees differ, by key and position. It goes down to
 // leaves, also within strings that hold JSON, and aligns list elements by content: an
-// element that only one side has is one difference, and so is a list that was only reordered.
+// element that only one side has is one difference, and so is a new order of the same elements.
 func Diff(before, after *Node) []*Pair { return (*Pair)(nil).Diff(before, after) }
 
 type differ struct{ found []*Pair }
@@ -72,7 +72,7 @@ func (d *differ) elements(here *Pair, before, after *Node) {
 		return
 	}
 	edits, reordered := align(before, after)
-	if reordered && len(edits) == 0 {
+	if reordered {
 		d.found = append(d.found, here)
 	}
 	for _, e := range edits {
