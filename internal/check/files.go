@@ -94,10 +94,13 @@ func isFile(path string, entry fs.DirEntry) bool {
 // One that is named like a plan may not: it could be a truncated one, and hide drift.
 func (f file) optional() bool {
 	name := strings.ToLower(f.path)
+	namedLikeAPlan := slices.Contains([]string{".json", ".tfstate", ".gz", ".zst"}, filepath.Ext(name))
 	if strings.HasSuffix(name, ".tf.json") || strings.HasSuffix(name, ".tofu.json") || strings.HasSuffix(name, ".tfvars.json") {
-		return !f.named
+		// Code is never empty, but the output of a failed `show` is.
+		info, err := os.Stat(f.path)
+		namedLikeAPlan = err != nil || info.Size() == 0
 	}
-	return !f.named && !slices.Contains([]string{".json", ".tfstate", ".gz", ".zst"}, filepath.Ext(name)) && !opensLikeAPlan(f.path)
+	return !f.named && !namedLikeAPlan && !opensLikeAPlan(f.path)
 }
 
 // opensLikeAPlan recognises a plan under any name, though it is cut short or past a limit.

@@ -123,14 +123,14 @@ func hasPlanKey(text []byte) bool {
 	}
 }
 
-// OpensLikeAPlan reports whether the start of body, however it is encoded, has a key of Terraform's JSON.
+// OpensLikeAPlan reports whether the start of body, however it is encoded, has a key of a plan.
 func OpensLikeAPlan(body io.Reader) bool {
 	text, err := decode(body, DefaultMaxBytes)
 	if err != nil {
 		return false
 	}
 	defer text.close()
-	return hasPlanKey(text.peek(sourceChunk))
+	return containsAny(text.peek(sourceChunk), `"format_version":`, `"planned_values":`, `"resource_changes":`)
 }
 
 // isTerraform also recognises a document that broke off early.
