@@ -160,6 +160,22 @@ func TestSecureParametersAreMasked(t *testing.T) {
 	assertOpen(t, compareScan(t, with("CANARY-1"), with("CANARY-2"), ""), "divergent Microsoft.X/y:n properties.note")
 }
 
+func TestSecretsUnderInnocentNamesAreMasked(t *testing.T) {
+	const template = `{"contentVersion": "1", "resources": [ // by hand
+	 {"type":"Microsoft.KeyVault/vaults/secrets","name":"kv/a","properties":{"value":"CANARY-a1"}},
+	 {"type":"Microsoft.Web/sites/config","name":"shop/appsettings","properties":{"STRIPE":"CANARY-b1","PEER":"shop/connectionstrings"}},
+	 {"type":"Microsoft.Web/sites/config","name":"shop/connectionstrings","properties":{"db":{"value":"CANARY-c1"}}},
+	 {"type":"Microsoft.X/y","name":"a","properties":{"protectedSettings":{"run":"CANARY-d1"},"list":[{"secureValue":"CANARY-e1"}]}}]}`
+	state := rawStateOf([3]string{"aws_ssm_parameter.a", `"value":"CANARY-a1"`}, [3]string{"kubernetes_secret.a", `"data":{"a":"CANARY-b1"}`})
+	for desired, findings := range map[string]int{template: 4, state: 2} {
+		scan := compareScan(t, desired, strings.ReplaceAll(desired, `1"`, `2"`), "")
+		row := string(encodeJSON(scan))
+		if len(scan.Findings) != findings || strings.Contains(row, "CANARY") || desired == template && !strings.Contains(row, ":shop/connectionstrings") {
+			t.Errorf("want %d findings, with their addresses and no secret: %s", findings, row)
+		}
+	}
+}
+
 func TestDifferencesThatDisplayOrFloatsWouldHide(t *testing.T) {
 	long := strings.Repeat("x ", 2000)
 	scan := compareScan(t, oneResource(`"n":9007199254740992,"same":1.0,"text":"`+long+`a"`), oneResource(`"n":9007199254740993,"same":1,"text":"`+long+`b"`), "")

@@ -220,10 +220,11 @@ func (c *Comparison) connections(s *side) []recon.Connection {
 	return s.connections
 }
 
-// CrossMarked returns the values that their counterpart on the other side marks as sensitive.
+// CrossMarked returns the values that only their counterpart on the other side marks as sensitive.
 func (c *Comparison) CrossMarked() (values []any) {
 	for desired, actual := range c.desired.partner {
-		values = appendMarked(appendMarked(values, desired.Config, actual.Sensitive), actual.Config, desired.Sensitive)
+		values = appendMarkedExcept(values, desired.Config, actual.Sensitive, desired.Sensitive)
+		values = appendMarkedExcept(values, actual.Config, desired.Sensitive, actual.Sensitive)
 	}
 	return values
 }

@@ -96,6 +96,7 @@ func newAzureResources(d *Document) *azureResources {
 func (a *azureResources) add(r Resource, from string) {
 	r.Type, r.Provider = strings.ToLower(r.nativeType), "azure"
 	r.madeFrom = r.Address
+	markAzureSecrets(&r)
 	named := r
 	// Azure ignores case in types, names and ids, and does not keep to one.
 	identity := a.slugs.claim(strings.ToLower(r.Address), numbered)

@@ -70,7 +70,7 @@ func (s stateReader) readModule(module any) *Error {
 		if o.address == "" || o.typ == "" || o.values == nil && at(entry, "values") != nil {
 			return invalidf("resource %d of %s needs an address, a type and an object of values", i+1, place)
 		}
-		o.mirror = unwrapAttributes(o.values, o.mirror)
+		o.mirror = markKnownSecrets(o.typ, o.values, unwrapAttributes(o.values, o.mirror))
 		s.doc.Secrets = appendMarked(s.doc.Secrets, o.values, o.mirror)
 		if textAt(entry, "mode") == "data" || strings.HasPrefix(strings.TrimPrefix(o.address, path+"."), "data.") {
 			continue
@@ -124,7 +124,7 @@ func (s stateReader) readRaw(root object) *Error {
 				return invalidf("resources[%d].instances[%d] has no attributes", i, j)
 			}
 			unwrapAttributes(o.values, nil)
-			o.mirror = mirrorOfPaths(o.values, listAt(instance, "sensitive_attributes"))
+			o.mirror = markKnownSecrets(o.typ, o.values, mirrorOfPaths(o.values, listAt(instance, "sensitive_attributes")))
 			s.doc.Secrets = appendMarked(s.doc.Secrets, o.values, o.mirror)
 			o.address = inModule(o.module, o.typ+"."+o.name) + instanceKey(at(instance, "index_key"))
 			o.deposed, o.dependsOn = textAt(instance, "deposed"), listAt(instance, "dependencies")

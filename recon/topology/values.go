@@ -149,7 +149,13 @@ func markedAt(mirror any, path string) bool {
 }
 
 // appendMarked appends the parts of v that the mirror marks.
-func appendMarked(dst []any, v, mirror any) []any {
+func appendMarked(dst []any, v, mirror any) []any { return appendMarkedExcept(dst, v, mirror, nil) }
+
+// appendMarkedExcept leaves out the parts that a second mirror marks too.
+func appendMarkedExcept(dst []any, v, mirror, except any) []any {
+	if except == true {
+		return dst
+	}
 	switch mirror := mirror.(type) {
 	case bool:
 		if mirror && v != nil {
@@ -157,11 +163,12 @@ func appendMarked(dst []any, v, mirror any) []any {
 		}
 	case object:
 		for key, m := range mirror {
-			dst = appendMarked(dst, child(v, key), m)
+			dst = appendMarkedExcept(dst, child(v, key), m, child(except, key))
 		}
 	case []any:
 		for i, m := range mirror {
-			dst = appendMarked(dst, child(v, strconv.Itoa(i)), m)
+			step := strconv.Itoa(i)
+			dst = appendMarkedExcept(dst, child(v, step), m, child(except, step))
 		}
 	}
 	return dst
