@@ -16,6 +16,10 @@ import (
 
 // work runs the pipeline and all that feeds it, until ctx ends or one of them fails.
 func (w *Worker) work(ctx context.Context) error {
+	alerter, err := w.newAlerter()
+	if err != nil {
+		return err
+	}
 	stopObserving, err := w.queue.ObserveLag()
 	if err != nil {
 		return err
@@ -29,7 +33,9 @@ func (w *Worker) work(ctx context.Context) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return w.consume(ctx, processor) })
 	w.feed(ctx, group, processor)
+	group.Go(func() error { alerter.Run(ctx); return nil })
 	group.Go(func() error {
+		alerter.Prepare(ctx)
 		w.route()
 		slog.InfoContext(ctx, "ready", "rules_hash", w.stages.Rules.Hash())
 		if w.OnReady == nil {

@@ -1,0 +1,118 @@
+package alerts
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/driftline-dev/driftline/sources/queue"
+)
+
+const (
+	ledgerBucket = "driftline-alerts"
+	// ledgerTTL clears away the memory of workspaces that are gone.
+	ledgerTTL = 400 * 24 * time.Hour
+)
+
+// ledger keeps each workspace's memory in NATS.
+type ledger struct {
+	bucket jetstream.KeyValue
+	// created is when alerts were turned on.
+	created millis
+}
+
+// entry is a memory and the revision that it was read at, so that of two workers only one can change it.
+type entry struct {
+	memory
+	key      string
+	revision uint64
+}
+
+// replicas is that of the queue, which the operator has chosen.
+func replicas(ctx context.Context, js jetstream.JetStream) (int, error) {
+	stream, err := js.Stream(ctx, queue.Stream)
+	if err != nil {
+		return 0, err
+	}
+	return stream.CachedInfo().Config.Replicas, nil
+}
+
+// ensureStream calls create if the stream is missing, and otherwise changes only its replicas.
+func ensureStream(ctx context.Context, js jetstream.JetStream, name string, create func(replicas int) error) (*jetstream.StreamInfo, error) {
+	want, err := replicas(ctx, js)
+	if err != nil {
+		return nil, err
+	}
+	stream, err := js.Stream(ctx, name)
+	if errors.Is(err, jetstream.ErrStreamNotFound) {
+		// Another worker may be as quick.
+		createErr := create(want)
+		if stream, err = js.Stream(ctx, name); err != nil && createErr != nil {
+			err = createErr
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	info := stream.CachedInfo()
+	if config := info.Config; config.Replicas != want {
+		config.Replicas = want
+		_, err = js.UpdateStream(ctx, config)
+	}
+	return info, err
+}
+
+func openLedger(ctx context.Context, js jetstream.JetStream) (*ledger, error) {
+	info, err := ensureStream(ctx, js, "KV_"+ledgerBucket, func(replicas int) error {
+		_, err := js.CreateKeyValue(ctx, jetstream.KeyValueConfig{
+			Bucket: ledgerBucket, Description: "What Driftline has told of each workspace", TTL: ledgerTTL, Replicas: replicas,
+		})
+		return err
+	})
+	l := &ledger{}
+	if err == nil {
+		l.created = millisOf(info.Created)
+		l.bucket, err = js.KeyValue(ctx, ledgerBucket)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("bucket %s: %w", ledgerBucket, err)
+	}
+	return l, nil
+}
+
+func (l *ledger) load(ctx context.Context, workspace string) (*entry, error) {
+	e := &entry{key: digest(workspace)}
+	stored, err := l.bucket.Get(ctx, e.key)
+	if errors.Is(err, jetstream.ErrKeyNotFound) {
+		return e, nil
+	}
+	if err != nil {
+		return nil, fmt.Errorf("read bucket %s: %w", ledgerBucket, err)
+	}
+	e.revision = stored.Revision()
+	if json.Unmarshal(stored.Value(), &e.memory) != nil {
+		// Starting afresh may repeat an alert, whereas failing would end them for good.
+		e.memory = memory{}
+	}
+	return e, nil
+}
+
+func (l *ledger) save(ctx context.Context, e *entry) error {
+	value, err := json.Marshal(e.memory)
+	if err != nil {
+		return err
+	}
+	if e.revision == 0 {
+		e.revision, err = l.bucket.Create(ctx, e.key, value)
+	} else {
+		e.revision, err = l.bucket.Update(ctx, e.key, value, e.revision)
+	}
+	if err != nil {
+		return fmt.Errorf("write bucket %s: %w", ledgerBucket, err)
+	}
+	return nil
+}

@@ -1,0 +1,120 @@
+package alerts
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/binary"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/driftline-dev/driftline/drift"
+)
+
+// millis is a time as table scans has it, in Unix milliseconds. Zero is never.
+type millis int64
+
+func millisOf(t time.Time) millis { return millis(t.UnixMilli()) }
+
+func (m millis) time() time.Time { return time.UnixMilli(int64(m)).UTC() }
+
+// scanRef is a scan's place in its workspace.
+type scanRef struct {
+	At millis `json:"at"`
+	ID string `json:"id"`
+}
+
+func (r scanRef) compare(other scanRef) int {
+	return cmp.Or(cmp.Compare(r.At, other.At), strings.Compare(r.ID, other.ID))
+}
+
+// memory is what receivers know of a workspace. It only moves forward, whatever becomes of the database.
+type memory struct {
+	// Newest is the last scan that was judged.
+	Newest scanRef                  `json:"newest"`
+	Series map[string]*seriesMemory `json:"series"`
+	// Failing says that Newest failed.
+	Failing bool `json:"failing,omitempty"`
+
+	Covered     millis `json:"covered"`
+	ExpectEvery uint32 `json:"expect_every"`
+	// Due is when to say that the workspace is stale, or zero if that is no news.
+	Due millis `json:"due,omitempty"`
+
+	// Unsent is stored in the same write that moves the rest forward, and cleared once it is in the outbox.
+	Unsent *change `json:"unsent,omitempty"`
+}
+
+// seriesMemory is what receivers know of a workspace's plans, or of its snapshots in one format.
+type seriesMemory struct {
+	// Survey is the last judged scan of the widest coverage that the series has had. An episode that
+	// began by then and is not in Known has been written into the past, as by a backfill.
+	Survey    scanRef        `json:"survey"`
+	Coverage  drift.Coverage `json:"coverage"`
+	RulesHash string         `json:"rules_hash"`
+	Failing   bool           `json:"failing,omitempty"`
+	Known     knownSet       `json:"known"`
+}
+
+func (m *memory) series(name string) *seriesMemory {
+	if m.Series == nil {
+		m.Series = map[string]*seriesMemory{}
+	}
+	if m.Series[name] == nil {
+		// Of a workspace that is met for the first time, only history can say what is old.
+		m.Series[name] = &seriesMemory{Known: knownSet{Incomplete: m.Newest == scanRef{}}}
+	}
+	return m.Series[name]
+}
+
+// maxKnown keeps a series' memory near 100 kB, and so a workspace's within one NATS message.
+const maxKnown = 10_000
+
+// knownSet holds open episodes, each with the highest severity that it has had.
+type knownSet struct {
+	// Entries are sorted, and take eight bytes each: a fingerprint, and in its low bits a severity's rank.
+	Entries []byte `json:"entries,omitempty"`
+	// Incomplete means that nothing is known of fingerprints above the last entry's.
+	Incomplete bool `json:"incomplete,omitempty"`
+}
+
+type fingerprint uint64
+
+const (
+	entrySize = 8
+	rankBits  = 0b111
+)
+
+func fingerprintOf(key string) fingerprint {
+	sum := sha256.Sum256([]byte(key))
+	return fingerprint(binary.BigEndian.Uint64(sum[:]) &^ rankBits)
+}
+
+// unpack also returns the fingerprint above which an episode's absence means nothing.
+func (k knownSet) unpack() (known map[fingerprint]drift.Severity, horizon fingerprint) {
+	known = make(map[fingerprint]drift.Severity, len(k.Entries)/entrySize)
+	severities := drift.Severities()
+	for rest := k.Entries; len(rest) >= entrySize; rest = rest[entrySize:] {
+		entry := binary.BigEndian.Uint64(rest)
+		horizon = fingerprint(entry &^ rankBits)
+		known[horizon] = severities[min(int(entry&rankBits), len(severities)-1)]
+	}
+	if !k.Incomplete {
+		horizon = ^fingerprint(0)
+	}
+	return known, horizon
+}
+
+// pack keeps as much of known as fits, up to the horizon.
+func pack(known map[fingerprint]drift.Severity, horizon fingerprint) knownSet {
+	set := knownSet{Incomplete: horizon != ^fingerprint(0)}
+	for i, id := range slices.Sorted(maps.Keys(known)) {
+		if i == maxKnown || id > horizon {
+			set.Incomplete = true
+			break
+		}
+		set.Entries = binary.BigEndian.AppendUint64(set.Entries, uint64(id)|uint64(max(known[id].Rank(), 0)))
+	}
+	return set
+}
