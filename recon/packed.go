@@ -133,9 +133,11 @@ func (u *unpacker) count() int {
 
 func (u *unpacker) text() []byte { return u.take(u.count()) }
 
+func (u *unpacker) isText(text string) bool { return string(u.text()) == text }
+
 func (u *unpacker) isCost(cost *Cost) bool {
 	c := cost.orZero()
-	return string(u.text()) == c.SKU && string(u.text()) == c.Mode && string(u.text()) == c.Schedule && u.count() == c.quantity()
+	return u.isText(c.SKU) && u.isText(c.Mode) && u.isText(c.Schedule) && u.count() == c.quantity()
 }
 
 func (u *unpacker) isMembers(members map[string]any) bool {
@@ -158,7 +160,7 @@ func (u *unpacker) isValue(v any) bool {
 	case bool:
 		return kind == packedBool(v)
 	case string:
-		return kind == packedText && string(u.text()) == v
+		return kind == packedText && u.isText(v)
 	case map[string]any:
 		return kind == packedObject && u.isMembers(v)
 	case []any:

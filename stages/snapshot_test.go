@@ -378,3 +378,28 @@ func TestReconcileMasksSecretsAndLeavesTheRestExact(t *testing.T) {
 		}
 	}
 }
+
+// What the reconcile command prints must stay the specification's result, masking and all.
+func TestReconcileGivesEveryVectorsDrifts(t *testing.T) {
+	for line := range bytes.Lines(corpus.Read(t, corpus.Local(t, "topology", "vectors.jsonl"))) {
+		var v struct {
+			ID, Env          string
+			Authored, Actual json.RawMessage
+			Expect           struct{ Drifts []map[string]any }
+		}
+		if err := json.Unmarshal(line, &v); err != nil {
+			t.Fatal(err)
+		}
+		drifts, _ := Reconcile(baselineOf(t, string(v.Authored)).content, baselineOf(t, string(v.Actual)).content, v.Env)
+		var got []map[string]any
+		if err := json.Unmarshal(encodeJSON(drifts), &got); err != nil {
+			t.Fatal(err)
+		}
+		for _, d := range got {
+			delete(d, "message")
+		}
+		if !reflect.DeepEqual(got, v.Expect.Drifts) {
+			t.Errorf("%s: got %v, want %v", v.ID, got, v.Expect.Drifts)
+		}
+	}
+}
