@@ -1,0 +1,96 @@
+package chaos
+
+import (
+	"flag"
+	"math/rand/v2"
+	"slices"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/driftline-dev/driftline/internal/testkit"
+)
+
+var (
+	objects = flag.Int("objects", 300, "objects to store; the runs without the sweep stop at 2,000")
+	rounds  = flag.Int("rounds", 1, "how often each fault strikes; the stream is deleted only once")
+	seed    = flag.Uint64("seed", 1, "chooses the objects and the order and timing of faults; 0 picks one")
+)
+
+func TestMain(m *testing.M) {
+	serveNATSIfChild()
+	flag.Parse()
+	if *seed == 0 {
+		*seed = rand.Uint64N(1e9) + 1
+	}
+	m.Run()
+}
+
+// scenario is what differs between runs.
+type scenario struct {
+	objects int
+	// acksEarly runs a worker that is wrong on purpose.
+	acksEarly bool
+	// sweep is the interval of the sweep, or 0 for none.
+	sweep  time.Duration
+	faults []fault
+}
+
+func TestChaos(t *testing.T) {
+	t.Logf("-objects %d -rounds %d -seed %d", *objects, *rounds, *seed)
+	samples := loadSamples(t)
+	recurring := slices.Repeat(recurringFaults(), *rounds)
+
+	// The runs spend most of their time waiting for elections and redeliveries, so they go side by side.
+	var runs sync.WaitGroup
+	defer runs.Wait()
+	start := func(name string, test func(*testing.T)) { runs.Go(func() { t.Run(name, test) }) }
+
+	start("every fault loses nothing", func(t *testing.T) {
+		// A listing takes longer as the bucket grows.
+		sweep := 3*time.Second + time.Duration(*objects)*2*time.Millisecond
+		faults := append(slices.Clone(recurring), fault{"the stream is deleted", deleteStream})
+		play(t, scenario{objects: *objects, sweep: sweep, faults: faults}, samples).mustBeSound(t)
+	})
+	// The sweep would find what a wrong ack lets go, so only a run without it shows that the queue holds on.
+	unswept := scenario{objects: min(*objects, 2000), faults: recurring}
+	start("without the sweep the queue loses nothing", func(t *testing.T) {
+		play(t, unswept, samples).mustBeSound(t)
+	})
+	start("without the sweep an early ack loses rows", func(t *testing.T) {
+		mutated := unswept
+		mutated.acksEarly = true
+		found := play(t, mutated, samples)
+		if len(found.lost) == 0 {
+			t.Error("a worker that acknowledges before it inserts lost nothing, so these runs cannot tell it from a sound one")
+		}
+		t.Logf("%d objects have no scan, as expected", len(found.lost))
+	})
+}
+
+// play stores the objects in waves, each with a fault in the middle of it, and audits what is left.
+func play(t *testing.T, s scenario, samples []*sample) audit {
+	random := rand.New(rand.NewPCG(*seed, 0))
+	planned := planObjects(random, samples, s.objects, s.sweep > 0)
+	faults := slices.Clone(s.faults)
+	random.Shuffle(len(faults), func(i, j int) { faults[i], faults[j] = faults[j], faults[i] })
+	const leastPerWave = 20
+	if len(planned) < leastPerWave*len(faults) {
+		t.Fatalf("%d faults need -objects %d or more", len(faults), leastPerWave*len(faults))
+	}
+
+	began := time.Now()
+	st := startStack(t, s)
+	for i, f := range faults {
+		wave := planned[i*len(planned)/len(faults) : (i+1)*len(planned)/len(faults)]
+		calm := random.IntN(len(wave) / 2)
+		testkit.Check(t, st.upload(wave[:calm]).Wait())
+		hit := &strike{stack: st, wave: wave[calm:], random: rand.New(rand.NewPCG(*seed, uint64(i)+1))}
+		evidence := f.inflict(hit)
+		t.Logf("%5.1fs %s: %s", time.Since(began).Seconds(), f.name, evidence)
+		testkit.Check(t, hit.uploads.Wait())
+	}
+	st.settle(len(planned))
+	t.Logf("%5.1fs settled", time.Since(began).Seconds())
+	return st.audit(planned)
+}

@@ -1,0 +1,198 @@
+package chaos
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"net/http"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/driftline-dev/driftline/internal/testkit"
+	"github.com/driftline-dev/driftline/sources/queue"
+)
+
+// fault breaks something and brings it back. It waits for a worker to be in the middle
+// of a request, so it cannot strike an idle system, and fails the test unless it sees its effect.
+type fault struct {
+	name    string
+	inflict func(*strike) (evidence string)
+}
+
+func recurringFaults() []fault {
+	return []fault{
+		{"a worker is killed before its insert arrives", killWorkerBeforeInsert},
+		{"a worker is killed between insert and ack", killWorkerBeforeAck},
+		{"the NATS leader is killed", killLeader},
+		{"ClickHouse is killed", killClickHouse},
+		{"an insert is cut off", cutInsert},
+		{"an insert's answer is lost", loseAnswer},
+		{"S3 fails", failS3},
+	}
+}
+
+// strike is one fault's turn.
+type strike struct {
+	*stack
+	random *rand.Rand
+	// wave is uploaded while the fault lasts.
+	wave    []object
+	uploads *errgroup.Group
+}
+
+func (s *strike) startWave() { s.uploads = s.upload(s.wave) }
+
+// catchInsert waits for a row of this wave, as an older one may be a repeat that nobody would miss.
+func (s *strike) catchInsert() *held {
+	return s.toClickHouse.catch(func(h *held) bool {
+		return isInsert(h.request) && slices.ContainsFunc(s.wave, func(o object) bool { return bytes.Contains(h.body, []byte(o.key())) })
+	}, s.startWave)
+}
+
+// linger keeps something broken for a while, longer in a larger run.
+func (s *strike) linger() time.Duration {
+	longest := min(time.Duration(len(s.wave))*30*time.Millisecond, 10*time.Second)
+	pause := time.Duration(s.random.Float64() * float64(longest))
+	time.Sleep(pause)
+	return pause.Round(time.Millisecond)
+}
+
+// failInsert hangs up on an insert, and waits for its worker to say so.
+func (s *strike) failInsert(insert *held) {
+	complaints := func() int { return strings.Count(s.workers[insert.worker].process.Output(), "cannot store rows") }
+	before := complaints()
+	insert.answer <- hangUp
+	testkit.Eventually(s.t, "the worker to notice", func() error {
+		if complaints() == before {
+			return errors.New("it has logged no failed insert")
+		}
+		return nil
+	})
+}
+
+// killSender replaces the worker that waits for an insert. The next fault may find the new one still starting.
+func (s *strike) killSender(insert *held) string {
+	victim := s.workers[insert.worker]
+	s.kill(victim.process)
+	insert.answer <- hangUp
+	down := s.linger()
+	victim.start()
+	return fmt.Sprintf("%s died with an insert of %d bytes unanswered, and was down for %v", victim.name, len(insert.body), down)
+}
+
+func (s *strike) kill(process *testkit.Process) {
+	s.t.Helper()
+	if hasExited(process) {
+		s.t.Fatal("the process had ended before it was killed")
+	}
+	process.Kill()
+}
+
+func killWorkerBeforeInsert(s *strike) string { return s.killSender(s.catchInsert()) }
+
+func killWorkerBeforeAck(s *strike) string {
+	insert := s.catchInsert()
+	s.toClickHouse.commit(insert)
+	return s.killSender(insert)
+}
+
+func killLeader(s *strike) string {
+	s.nats.awaitStream("the last leader to catch up", isReplicated)
+	insert := s.catchInsert()
+	before := s.nats.awaitStream("the leader's name", s.holdsWork)
+	leader := before.Cluster.Leader
+	s.kill(s.nats.nodes[leader])
+	insert.answer <- s.toClickHouse.forward.ServeHTTP
+	after := s.nats.awaitStream("an election", func(info *jetstream.StreamInfo) bool { return info.Cluster.Leader != leader })
+	s.linger()
+	s.nats.start(leader)
+	return fmt.Sprintf("%s died with %d messages in the stream, and %s took over", leader, before.State.Msgs, after.Cluster.Leader)
+}
+
+// holdsWork passes any stream of the early-ack worker, which keeps nothing there for an insert in flight.
+func (s *strike) holdsWork(info *jetstream.StreamInfo) bool {
+	return info.State.Msgs > 0 || s.scenario.acksEarly
+}
+
+func killClickHouse(s *strike) string {
+	insert := s.catchInsert()
+	conn := s.toClickHouse.sendHalf(insert)
+	defer conn.Close()
+	s.database.Server.Kill()
+	s.failInsert(insert)
+	down := s.linger()
+	uptime := time.Now()
+	s.database.Server.Restart(s.t)
+	if s.count("SELECT uptime()") > int(time.Since(uptime).Seconds())+1 {
+		s.t.Fatal("ClickHouse has been up for longer than since its restart")
+	}
+	return fmt.Sprintf("it died halfway through an insert of %d bytes, and was down for %v", len(insert.body), down)
+}
+
+func cutInsert(s *strike) string {
+	insert := s.catchInsert()
+	testkit.Check(s.t, s.toClickHouse.sendHalf(insert).Close())
+	s.failInsert(insert)
+	return fmt.Sprintf("ClickHouse got half of %d bytes", len(insert.body))
+}
+
+func loseAnswer(s *strike) string {
+	insert := s.catchInsert()
+	s.toClickHouse.commit(insert)
+	s.failInsert(insert)
+	return fmt.Sprintf("ClickHouse stored %d bytes, and the worker saw a failure", len(insert.body))
+}
+
+// failS3 fails every request, in each of several ways by turns. Half an object must never pass for a truncated plan.
+func failS3(s *strike) string {
+	ways := []http.HandlerFunc{
+		s.toS3.halfAnswer, hangUp, s3Error(http.StatusServiceUnavailable, "SlowDown"),
+		s3Error(http.StatusInternalServerError, "InternalError"), s3Error(http.StatusForbidden, "AccessDenied"),
+		s3Error(http.StatusNotFound, "NoSuchBucket"),
+	}
+	var reads, others atomic.Int64
+	fail := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		turns := &others
+		if isObjectRead(r) {
+			turns = &reads
+		}
+		ways[int(turns.Add(1)-1)%len(ways)](w, r)
+	})
+	read := s.toS3.catch(func(h *held) bool { return isObjectRead(h.request) }, s.startWave)
+	s.toS3.outage.Store(&fail)
+	defer s.toS3.outage.Store(nil)
+	read.answer <- fail
+	testkit.Eventually(s.t, "reads to fail in every way", func() error {
+		if failed := int(reads.Load()); failed < len(ways) {
+			return fmt.Errorf("only %d have", failed)
+		}
+		return nil
+	})
+	s.linger()
+	return fmt.Sprintf("%d reads of objects and %d other requests failed", reads.Load(), others.Load())
+}
+
+// deleteStream also kills a worker that holds rows, so that only the sweep can know of their objects.
+func deleteStream(s *strike) string {
+	insert := s.catchInsert()
+	before := s.nats.awaitStream("messages in the stream", s.holdsWork)
+	testkit.Eventually(s.t, "the stream to be deleted", func() error {
+		// An earlier try may have worked, and lost only its answer.
+		stream, err := s.nats.js.Stream(context.Background(), queue.Stream)
+		if err == nil && stream.CachedInfo().Config.FirstSeq == before.Config.FirstSeq {
+			err = s.nats.js.DeleteStream(context.Background(), queue.Stream)
+		}
+		return err
+	})
+	s.nats.awaitStream("the running workers to make a new stream", func(info *jetstream.StreamInfo) bool {
+		return info.Config.FirstSeq != before.Config.FirstSeq && info.Config.Replicas == clusterSize
+	})
+	return fmt.Sprintf("it held %d messages; then %s", before.State.Msgs, s.killSender(insert))
+}
