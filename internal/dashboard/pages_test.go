@@ -78,7 +78,7 @@ func TestPages(t *testing.T) {
 	s.expect("/workspaces?state=clean", http.StatusOK, "dev/clean", "!dev/old", "!dev/garbled")
 	s.expect("/workspaces?page=7", http.StatusOK, "The list ends before this page", `href="/workspaces?page=1"`)
 
-	s.expect(link.Workspace("prod/api"), http.StatusOK, "the credentials expired", door.Address, "1 suppressed")
+	s.expect(link.Workspace("prod/api"), http.StatusOK, "the credentials expired", door.Address, "2 findings in 9 resources", "· 1 suppressed")
 	s.expect(link.Workspace("dev/old"), http.StatusOK, "is stale", "one is expected every 3 d")
 	s.expect(link.Scan("dev/garbled", planOf("dev/garbled", 0).ScanID), http.StatusOK, "this is not JSON", "!Nothing differs")
 	s.expect(link.Finding("prod/web", "plan", door.Key), http.StatusOK,
@@ -186,7 +186,7 @@ func TestATokenLearnsNothingOfOtherWorkspaces(t *testing.T) {
 			t.Errorf("%s changed:\n%s", targets[i], page)
 		}
 	}
-	if !strings.Contains(alone[0], door.Address) {
+	if !strings.Contains(alone[0], door.Key) {
 		t.Error("the token does not see its own workspace")
 	}
 }

@@ -69,7 +69,7 @@ func get(h http.Handler, token, target string) *httptest.ResponseRecorder {
 func (s site) expect(target string, status int, texts ...string) string {
 	s.tb.Helper()
 	w := get(s, everything, target)
-	page := w.Body.String()
+	page := strings.ReplaceAll(w.Body.String(), "<wbr>", "")
 	if w.Code != status {
 		s.tb.Fatalf("%s: status %d, want %d\n%s", target, w.Code, status, page)
 	}

@@ -1,7 +1,8 @@
 package dashboard
 
 import (
-	"slices"
+	"bytes"
+	"encoding/json"
 	"unicode"
 
 	"github.com/driftline-dev/driftline/drift"
@@ -25,32 +26,35 @@ type value struct {
 func attrRows(scan *drift.Scan, f *drift.Finding) []attrRow {
 	var rows []attrRow
 	for _, a := range f.Attrs {
-		// Values of secrets all read the same, so the cause tells which side moved.
-		masked := slices.Contains(a.Flags, drift.FlagMasked)
-		recorded, actual, desired := valueOf("recorded", a.Recorded, a.Recorded), valueOf("actual", a.Actual, a.Recorded), valueOf("desired", a.Desired, a.Actual)
-		switch {
-		case scan.Kind == drift.KindSnapshot:
-			recorded = value{Side: "recorded", Note: "not in a snapshot"}
-			actual = valueOf("actual", a.Actual, a.Desired)
-		case scan.Coverage == drift.CoverageOutOfBand:
-			desired = value{Side: "desired", Note: "not in a refresh-only plan"}
-		case masked && len(f.Actions) > 0:
-			desired = desired.whollyChanged()
-		}
-		if masked && f.Cause != drift.CauseUnapplied {
-			actual = actual.whollyChanged()
-		}
-		rows = append(rows, attrRow{a.Path, a.Flags, a.SuppressedBy, []value{recorded, actual, desired}})
+		rows = append(rows, attrRow{a.Path, a.Flags, a.SuppressedBy, sides(scan, a)})
 	}
 	return rows
 }
 
-func (v value) whollyChanged() value {
-	if v.Before == drift.Masked {
-		v.Before, v.Changed = "", v.Before
+// sides marks what has moved since the state was recorded, and what the next apply would move.
+func sides(scan *drift.Scan, a drift.Attr) []value {
+	recorded, actual, desired := indented(a.Recorded), indented(a.Actual), indented(a.Desired)
+	if scan.Kind == drift.KindSnapshot {
+		return []value{valueOf("actual", actual, desired), valueOf("desired", desired, actual)}
 	}
-	return v
+	values := []value{valueOf("recorded", recorded, recorded), valueOf("actual", actual, recorded), valueOf("desired", desired, actual)}
+	if scan.Coverage == drift.CoverageOutOfBand {
+		values[2] = value{Side: "desired", Note: "not in a refresh-only plan"}
+	}
+	return values
 }
+
+// indented lays out a long JSON value over several lines.
+func indented(text *string) *string {
+	var lines bytes.Buffer
+	if text == nil || len(*text) < shortValue || json.Indent(&lines, []byte(*text), "", "  ") != nil {
+		return text
+	}
+	return new(lines.String())
+}
+
+// shortValue is the length below which a value is easier to read whole.
+const shortValue = 40
 
 // valueOf marks the words in which text differs from the value that it is compared with.
 func valueOf(side string, text, other *string) value {
@@ -79,8 +83,8 @@ func valueOf(side string, text, other *string) value {
 	for end < len(a) && inWord(a[end]) {
 		end++
 	}
-	// A short value is easier to read whole, and one that only lacks something has no part to mark.
-	if len(a) < 40 || start == end {
+	// A value that only lacks something has no part to mark.
+	if len(a) < shortValue || start == end {
 		start, end = 0, len(a)
 	}
 	return value{Side: side, Before: string(a[:start]), Changed: string(a[start:end]), After: string(a[end:])}

@@ -26,6 +26,7 @@ func functions() template.FuncMap {
 		"severities":   worstFirst,
 		"classes":      drift.Classes,
 		"causes":       drift.Causes,
+		"pieces":       func(address string) []string { return strings.SplitAfter(address, ".") },
 		"join":         strings.Join,
 		"words":        words,
 		"commas":       commas,
@@ -62,14 +63,14 @@ func plural(digits, noun string) string {
 	return commas(digits) + " " + noun
 }
 
-// lasting uses the largest unit of which there are two.
+// lasting is a duration in one unit.
 func lasting(d time.Duration) string {
 	switch {
 	case d < time.Minute:
 		return "<1 min"
 	case d < 2*time.Hour:
 		return fmt.Sprint(int(d.Minutes()), " min")
-	case d < 2*day:
+	case d < day+day/2:
 		return fmt.Sprint(int(d.Round(time.Hour).Hours()), " h")
 	}
 	return commas(strconv.Itoa(int(d.Round(day)/day))) + " d"

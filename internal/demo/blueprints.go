@@ -76,10 +76,8 @@ func snapshot(_ workspace, incidents []*incident) ([]byte, error) {
 	return json.Marshal(topology)
 }
 
-func credentialsExpired() ([]byte, error) {
-	return failure("Error: Retrieving AWS account details: validating provider credentials: " +
-		"operation error STS: GetCallerIdentity, https response error StatusCode: 403, " +
-		"api error ExpiredToken: The security token included in the request is expired")
+func credentialsMissing() ([]byte, error) {
+	return failure("Error: No valid credential sources found")
 }
 
 func stateLocked() ([]byte, error) {

@@ -85,11 +85,11 @@ func scripted() map[string]story {
 		"prod/data/events":       {spells: []spell{{period{72, 70}, sshOpened}}, mishaps: []mishap{{period{38, 37}, stateLocked}}},
 		"prod/search/indexer": {
 			spells:  []spell{{period{13, 0}, memoryRaised}},
-			mishaps: []mishap{{period{2, 0}, credentialsExpired}},
+			mishaps: []mishap{{period{2, 0}, credentialsMissing}},
 		},
 		"staging/web/storefront":  {spells: []spell{{period{4, 0}, databaseEncrypted}, {period{1, 0}, keyRotated}}},
 		"staging/data/exports":    {spells: []spell{{period{6, 0}, bucketDeleted}}},
-		"staging/search/catalog":  {mishaps: []mishap{{period{58, 56}, credentialsExpired}}},
+		"staging/search/catalog":  {mishaps: []mishap{{period{58, 56}, credentialsMissing}}},
 		"staging/payments/ledger": {mishaps: []mishap{{period{1, 0}, planAsText}}},
 		"dev/identity/accounts":   {silentFor: 12},
 		"dev/web/media":           {silentFor: 5},
@@ -111,7 +111,7 @@ func (w workspace) retagging() []spell {
 func (w workspace) everyday() []spell {
 	var spells []spell
 	dice, pool := w.dice(), w.blueprint.everyday
-	for day := days - 1 - dice.IntN(25); day >= 0; day -= 7 + dice.IntN(26) {
+	for day := days + 20 - dice.IntN(25); day >= 0; day -= 10 + dice.IntN(30) {
 		lasts := min(int(dice.ExpFloat64()*4), 20)
 		spells = append(spells, spell{period{day, day - lasts}, pool[dice.IntN(len(pool))]})
 	}

@@ -50,7 +50,7 @@ var (
 	costCenterChanged  = &incident{resource: "aws_sqs_queue.this", edit: tag("CostCenter", "cc-2210")}
 	sshOpened          = &incident{resource: "aws_security_group.this", edit: add("ingress", func() values {
 		return values{
-			"cidr_blocks": []string{"0.0.0.0/0"}, "description": "temporary, for debugging", "from_port": 22, "to_port": 22,
+			"cidr_blocks": []string{"0.0.0.0/0"}, "description": "for debugging", "from_port": 22, "to_port": 22,
 			"protocol": "tcp", "self": false, "ipv6_cidr_blocks": []string{}, "prefix_list_ids": []string{}, "security_groups": []string{},
 		}
 	})}

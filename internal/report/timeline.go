@@ -56,9 +56,10 @@ type Scan struct {
 // Scans lists the scans of the period that report the resource, the newest first. It reads scans, so name the workspace.
 func Scans(ctx context.Context, db *clickhouse.DB, f Filter, r Resource, offset int) ([]Scan, error) {
 	q := f.query().during("observed_at").about(r, seriesOfScan, "has(findings.key, ")
+	// countEqual does not find the empty string in an array of LowCardinality.
 	return selectRows[Scan](ctx, db, q, `
 		SELECT scan_id, observed_at, format, status, reason, coverage, resources,
-			toUInt64(countEqual(findings.suppressed_by, '')) AS counted, toUInt64(length(findings.suppressed_by) - counted) AS suppressed
+			toUInt64(arrayCount(rule -> rule = '', findings.suppressed_by)) AS counted, toUInt64(length(findings.suppressed_by) - counted) AS suppressed
 		FROM scans FINAL`+q.where()+" ORDER BY observed_at DESC, scan_id DESC"+q.page(offset))
 }
 
