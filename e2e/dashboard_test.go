@@ -1,0 +1,209 @@
+package e2e
+
+import (
+	"encoding/csv"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
+
+	"github.com/driftline-dev/driftline/internal/dashboard/link"
+	"github.com/driftline-dev/driftline/internal/demo"
+	"github.com/driftline-dev/driftline/internal/services"
+	"github.com/driftline-dev/driftline/internal/submit"
+	"github.com/driftline-dev/driftline/internal/testkit"
+)
+
+const checkoutToken = "token-for-the-checkout-workspace"
+
+// A visit is a browser at the dashboard of a running stack.
+type visit struct {
+	browser
+	up     *stack
+	origin string
+}
+
+func TestDashboard(t *testing.T) {
+	b := startBrowser(t)
+	up := startStack(t, "--tokens", "checkout "+checkoutToken+" read prod/payments/checkout")
+	b.open(regexp.MustCompile(`http://\S+/signin\?token=\S+`).FindString(up.process.Output()))
+	origin := b.eval("location.origin")
+	// The steps share one stack and one tab, and each builds on the earlier ones.
+	for _, step := range []struct {
+		name string
+		run  func(visit)
+	}{
+		{"the printed link signs in to an empty fleet", emptyFleetShowsTheFirstCommand},
+		{"the demo loads once", demoLoadsOnce},
+		{"the fleet leads to its workspaces", fleetLeadsToWorkspaces},
+		{"findings are filtered by keyboard", findingsAreFilteredByKeyboard},
+		{"a finding explains itself", findingsExplainThemselves},
+		{"a script in an address stays text", scriptStaysText},
+		{"a token for one workspace sees no other", tokenSeesOneWorkspace},
+	} {
+		t.Run(step.name, func(t *testing.T) {
+			step.run(visit{browser{t, b.tab}, &stack{shell: shell{t, up.env}, dir: up.dir}, origin})
+		})
+	}
+}
+
+func emptyFleetShowsTheFirstCommand(v visit) {
+	v.expect("location.pathname + location.search + document.cookie", "/")
+	v.sees("main", "No scans yet", "driftline submit")
+	v.counts(".banner", "0")
+	v.review("empty")
+}
+
+func demoLoadsOnce(v visit) {
+	uploader, err := submit.Flags{Services: services.Flags{Data: v.up.dir}}.Open(v.Context(), v.Output())
+	testkit.Check(v, err)
+	defer uploader.Close()
+	now := time.Now()
+	for range 2 {
+		testkit.Check(v, demo.Load(v.Context(), uploader, now, io.Discard))
+		// Two workspaces have been silent, for 12 days and for 5.
+		v.up.await("SELECT count(), sum(scans) FROM workspaces", fmt.Sprint("40,", 40*90-12-5))
+	}
+}
+
+func fleetLeadsToWorkspaces(v visit) {
+	v.open(v.origin)
+	v.sees(".banner", "Demo data", "40 workspaces")
+	v.expect(`[...document.querySelectorAll(".tiles b")].slice(1).map(b => b.innerText)`,
+		v.up.sql("SELECT countIf(open > 0), countIf(status IN ('errored', 'rejected')), countIf(stale) FROM workspaces"))
+	v.counts("#trend .columns g", "90")
+	v.sees("#resolve", "All", "critical")
+	v.sees("#flapping", "aws_instance.bastion", "13 episodes")
+	v.sees("#spread", "tags.CostCenter", "7 workspaces")
+	v.sees("#types", "aws_sqs_queue")
+	v.review("fleet")
+
+	v.click(`a[href*="days=7"]`)
+	v.counts("#heat .track:first-child rect", "7")
+	v.click("#heat h2 a")
+	v.counts("#heat .days", "40")
+	v.click(`a[href*="days=90"]`)
+	v.review("workspaces")
+	v.click(`a[href*="state=failing"]`)
+	v.counts("#heat .days", "2")
+	v.click(`#heat a[title="prod/search/indexer"]`)
+	v.sees(".notice", "No valid credential sources found")
+	v.sees("#timeline", "aws_lambda_function")
+	v.review("workspace")
+	v.click("#scans [rel=next]")
+	v.sees("#scans", "16–30 of 90")
+
+	v.open(v.origin + link.Workspace("staging/payments/ledger"))
+	v.click("#scans tbody a")
+	v.sees("main", "rejected", "terraform show -json")
+	v.review("scan-rejected")
+}
+
+func findingsAreFilteredByKeyboard(v visit) {
+	v.open(v.origin + "/findings")
+	v.review("findings")
+	v.do(chromedp.KeyEvent(kb.Tab))
+	v.expect("document.activeElement.innerText", "Skip to the content")
+	v.shortcut("/")
+	v.follow(chromedp.KeyEvent("costcenter" + kb.Tab + "prod/**" + kb.Tab + "team=payments" + kb.Enter))
+	v.expect("location.search", "?q=costcenter&workspace=prod%2F**&label=team%3Dpayments")
+	v.counts("#findings tbody tr", "2")
+
+	for _, first := range []string{"checkout", "ledger"} {
+		v.click(`th a[href*="sort=workspace"]`)
+		v.sees("#findings tbody tr", "prod/payments/"+first)
+	}
+	if rows := exportFor(v, checkoutToken); len(rows) != 2 || rows[1][1] != "prod/payments/checkout" {
+		v.Errorf("with a token for one workspace, the export is %q", rows)
+	}
+	v.click(".chip.remove")
+	v.counts("#findings tbody tr", "7")
+
+	v.open(v.origin + "/findings")
+	v.do(chromedp.SetValue(chromedp.CSS("[name=suppressed]"), "only"))
+	v.click("[role=search] button")
+	v.sees("#findings", "null-vs-empty")
+	v.click("#findings .lead a")
+	v.sees("main", "suppressed by null-vs-empty")
+}
+
+// exportFor follows the page's export link as a script would, with a bearer token.
+func exportFor(v visit, token string) [][]string {
+	request, err := http.NewRequestWithContext(v.Context(), http.MethodGet, v.eval(`document.querySelector("#export").href`), nil)
+	testkit.Check(v, err)
+	request.Header.Set("Authorization", "Bearer "+token)
+	response, err := http.DefaultClient.Do(request)
+	testkit.Check(v, err)
+	defer response.Body.Close()
+	rows, err := csv.NewReader(response.Body).ReadAll()
+	testkit.Check(v, err)
+	return rows
+}
+
+func findingsExplainThemselves(v visit) {
+	first := func(query string) {
+		v.open(v.origin + "/findings?" + query)
+		v.click("#findings .lead a")
+	}
+	first("q=bastion")
+	v.expect(`[...document.querySelectorAll("#values td")].map(td => td.innerText)`, "t3.micro,t3.large,t3.micro")
+	v.sees("#story", "Changed outside Terraform", "update it in place")
+	v.sees("#episodes", "13 episodes")
+	v.sees("#rule", "attrs: [instance_type]")
+	v.review("finding-flapping")
+	v.click("#values header a")
+	v.sees("#findings", "aws_instance.bastion")
+	v.review("scan")
+
+	first("q=security_group&severity=critical")
+	v.sees("#values .actual", "0.0.0.0/0")
+	v.review("finding")
+
+	first("q=API_KEY")
+	v.sees("#values", "(sensitive)", "masked")
+	v.review("finding-masked")
+
+	first("class=miswired")
+	v.counts("#wiring line.missing", "1")
+	v.counts("#wiring line.unexpected", "2")
+	v.review("finding-miswired")
+}
+
+func scriptStaysText(v visit) {
+	address := `aws_instance.web["<script>document.title='run'</script><img src=x><!channel>` + strings.Repeat("w", 200) + `"]`
+	plan := fmt.Sprintf(`{"format_version": "1.2", "resource_changes": [{"address": %[1]q, "mode": "managed", "type": %[1]q,
+		"change": {"actions": ["update"], "before": {%[1]q: "a"}, "after": {%[1]q: %[1]q}, "before_sensitive": {}, "after_sensitive": {}}}]}`, address)
+	v.up.submit("dev/markup", "--label", "note=<script>", writeFile(v, filepath.Join(v.TempDir(), "plan.json"), []byte(plan)))
+
+	v.open(v.origin + "/findings?q=" + url.QueryEscape("<script>"))
+	for _, next := range []string{"#findings .lead a", "#values header a", "#workspace", ".brand"} {
+		v.sees("main", address)
+		v.counts("main script, main img", "0")
+		v.review("markup")
+		v.click(next)
+	}
+}
+
+func tokenSeesOneWorkspace(v visit) {
+	v.click(".bar button")
+	v.open(v.origin + link.Workspace("prod/payments/checkout"))
+	v.review("signin")
+	v.follow(chromedp.SendKeys(chromedp.ID("token"), checkoutToken+kb.Enter))
+	v.sees("h1", "prod/payments/checkout")
+
+	for _, path := range []string{"/", "/workspaces", "/findings?suppressed=include"} {
+		v.open(v.origin + path)
+		v.expect(`[...new Set(document.body.innerHTML.match(/(prod|staging|dev)\/\w+\/\w+|team=\w+/g))].sort()`, "prod/payments/checkout,team=payments")
+	}
+	v.open(v.origin + link.Workspace("prod/payments/ledger"))
+	v.sees("h1", "Not found")
+	v.review("not-found")
+}
