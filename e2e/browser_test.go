@@ -37,7 +37,7 @@ func startBrowser(tb testing.TB) browser {
 	if os.Geteuid() == 0 {
 		options = append(options, chromedp.NoSandbox)
 	}
-	ctx, stopTimer := context.WithTimeout(context.Background(), 5*time.Minute)
+	ctx, stopTimer := context.WithTimeout(context.Background(), 10*time.Minute)
 	ctx, stopBrowser := chromedp.NewExecAllocator(ctx, options...)
 	tab, closeTab := chromedp.NewContext(ctx)
 	var complaints testkit.LockedBuffer

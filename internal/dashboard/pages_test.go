@@ -39,7 +39,7 @@ func otherScans() []drift.Scan {
 		planOf("prod/api", 9, door), planOf("prod/api", 2, owner), planOf("prod/api", 1, owner, pending, noise),
 		failed(planOf("prod/api", 0), drift.StatusErrored, "the credentials expired"),
 		failed(planOf("dev/garbled", 0), drift.StatusRejected, "this is not JSON"),
-		planOf("dev/old", 20), invented,
+		planOf("dev/old", 21, noise), planOf("dev/old", 20, noise), invented,
 	}
 }
 
@@ -74,6 +74,7 @@ func TestPages(t *testing.T) {
 	}
 	s.expect("/?label=env%3Ddev", http.StatusOK, "3 workspaces", "!prod/web")
 	s.expect("/?workspace=nowhere", http.StatusOK, "No workspace matches", "!No scans yet")
+	s.expect("/findings?suppressed=include", http.StatusOK, `Findings <span class="muted">7<`)
 	s.expect("/workspaces?state=stale", http.StatusOK, "dev/old", "dev/garbled", "!dev/clean", "!prod/api")
 	s.expect("/workspaces?state=clean", http.StatusOK, "dev/clean", "!dev/old", "!dev/garbled")
 	s.expect("/workspaces?page=7", http.StatusOK, "The list ends before this page", `href="/workspaces?page=1"`)
@@ -119,7 +120,7 @@ func TestFiltersAndOrders(t *testing.T) {
 		"cause=unapplied":                "api:api",
 		"class=divergent&path=ami":       "",
 		"type=aws_s3_bucket":             "api:logs web:logs",
-		"suppressed=only":                "web:noise api:noise",
+		"suppressed=only":                "web:noise api:noise dev/old:noise",
 		"suppressed=include&q=web+s3_":   "web:logs web:noise",
 		"suppressed=only&workspace=*/we": "",
 	} {

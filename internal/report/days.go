@@ -43,7 +43,7 @@ func spans(ctx context.Context, db *clickhouse.DB, f Filter, owner string) ([]Sp
 	return selectRows[Span](ctx, db, q, `
 		SELECT `+owner+` AS owner, severity AS level, `+q.dayOf("opened")+` AS opened_day,
 			if(resolved IS NULL, `+q.bind("Int32", Unresolved)+`, `+q.dayOf("assumeNotNull(resolved)")+`) AS resolved_day, count() AS n
-		FROM episodes`+q.where()+" GROUP BY owner, level, opened_day, resolved_day")
+		FROM `+episodesWith("severity", "opened", "resolved")+q.where()+" GROUP BY owner, level, opened_day, resolved_day")
 }
 
 // stillOpen selects the episodes that were not over by the filter's Since.

@@ -86,7 +86,11 @@ const FlappingEpisodes = 3
 // Flapping lists the resources that drifted [FlappingEpisodes] times or more, the most
 // restless first. The period applies to when the episodes opened.
 func Flapping(ctx context.Context, db *clickhouse.DB, f Filter) ([]Flap, error) {
-	q := f.query().during("opened")
+	q := f.query()
+	if f.Limit > 0 {
+		q.and("workspace IN (" + q.restlessWorkspaces() + ")")
+	}
+	q.during("opened")
 	if f.Since.IsZero() && f.Until.IsZero() {
 		// A resource's episodes are stored in order, and its first and last tell all that is needed.
 		q.and("(recurrences = 0 OR following = 0)")

@@ -35,6 +35,10 @@ type Finding struct {
 
 const countedPaths = "arrayMap(a -> a.path, arrayFilter(a -> a.suppressed_by = '', attrs))"
 
+// distinctPaths counts a tag once, though the AWS provider reports it under tags_all as well.
+const distinctPaths = `arrayFilter(
+	p -> NOT (startsWith(p, 'tags_all') AND has(` + countedPaths + `, 'tags' || substring(p, 9))), ` + countedPaths + `)`
+
 func openFindings(ctx context.Context, db *clickhouse.DB, f Filter, order string) ([]Finding, error) {
 	q := f.query().during("first_seen")
 	return selectRows[Finding](ctx, db, q, `
@@ -73,7 +77,8 @@ func Spread(ctx context.Context, db *clickhouse.DB, f Filter) ([]SharedDrift, er
 	return selectRows[SharedDrift](ctx, db, q, `
 		SELECT type, path, uniqExact(workspace) AS workspaces, uniqExact(workspace, key) AS resources,
 			`+worstSeverity+`, min(first_seen) AS earliest, `+exampleWorkspaces+`
-		FROM (SELECT workspace, key, type, severity, first_seen, arrayJoin(`+countedPaths+`) AS path FROM open_findings`+q.where()+`)
+		FROM (SELECT workspace, key, type, severity, first_seen, arrayJoin(`+distinctPaths+`) AS path
+			FROM `+openWith("key", "type", "class", "severity", "first_seen", "attrs")+q.where()+`)
 		GROUP BY type, path HAVING workspaces > 1
 		ORDER BY workspaces DESC, resources DESC, type, path`+q.limit())
 }

@@ -3,6 +3,7 @@ package report
 import (
 	"context"
 	"strings"
+	"time"
 
 	"github.com/driftline-dev/driftline/sinks/clickhouse"
 )
@@ -52,25 +53,59 @@ type Found struct {
 // seriesOfScan names the series that a row of scans belongs to.
 const seriesOfScan = "if(kind = 'plan', 'plan', toString(format))"
 
-// source is the findings that the search selects. ClickHouse reads only the columns that are used of it.
-func (s Search) source(q *query) string {
-	const shared = "workspace, key, address, deposed, type, resource_id, class, cause, actions, severity, scan_id"
+// Members of a finding. Counting needs only the brief ones, unless it is by text or path.
+var (
+	briefMembers = []string{"type", "class", "cause", "severity"}
+	allMembers   = append([]string{"key", "address", "deposed", "resource_id", "actions"}, briefMembers...)
+)
+
+// source is the findings that the search selects. Unless they are wanted in full, they have only the brief members.
+func (s Search) source(q *query, inFull bool) string {
 	var parts []string
 	if s.Suppressed != OnlySuppressed {
-		parts = append(parts, `
-			SELECT `+shared+`, toString(series) AS series, `+countedPaths+` AS paths, '' AS suppressed_by,
-				first_seen, last_seen, sightings, recurrences
-			FROM open_findings`+q.where())
+		parts = append(parts, openSource(q, inFull))
 	}
 	if s.Suppressed != HideSuppressed {
-		parts = append(parts, `
-			SELECT `+shared+`, `+seriesOfScan+` AS series, arrayMap(a -> a.path, attrs) AS paths, suppressed_by,
-				observed_at AS first_seen, observed_at AS last_seen, toUInt32(1) AS sightings, toUInt32(0) AS recurrences
-			FROM findings
-			WHERE suppressed_by != '' AND (workspace, observed_at) IN (
-				SELECT workspace, assumeNotNull(last_covered) FROM workspaces`+q.where()+`)`)
+		// Most workspaces are found in the newest partition, and the overdue few by their names. One condition would use neither index.
+		recently := "fromUnixTimestamp64Milli(" + q.bind("Int64", time.Now().Add(-72*time.Hour).UnixMilli()) + ", 'UTC')"
+		overdue := "workspace IN (SELECT workspace FROM workspaces WHERE last_covered < " + recently + ")"
+		parts = append(parts,
+			suppressedSource(q, inFull, "observed_at >= "+recently),
+			suppressedSource(q, inFull, "observed_at < "+recently+" AND "+overdue))
 	}
 	return "(" + strings.Join(parts, " UNION ALL ") + ") WHERE " + strings.Join(s.conditions(q), " AND ")
+}
+
+func openSource(q *query, inFull bool) string {
+	if !inFull {
+		return "SELECT " + strings.Join(briefMembers, ", ") + " FROM " + openWith(briefMembers...) + q.where()
+	}
+	return `
+		SELECT workspace, scan_id, ` + strings.Join(allMembers, ", ") + `, toString(series) AS series, ` + countedPaths + ` AS paths,
+			'' AS suppressed_by, first_seen, last_seen, sightings, recurrences
+		FROM open_findings` + q.where()
+}
+
+// suppressedSource does without the view `findings`, whose FINAL would merge every scan before any is left out.
+func suppressedSource(q *query, inFull bool, among string) string {
+	members, selected := briefMembers, strings.Join(briefMembers, ", ")
+	var arrays, joins []string
+	if inFull {
+		members, arrays, joins = allMembers, []string{"`findings.attrs`.path AS all_paths"}, []string{"all_paths AS paths"}
+		selected = "workspace, scan_id, " + strings.Join(allMembers, ", ") + `, series, paths, suppressed_by,
+			observed_at AS first_seen, observed_at AS last_seen, toUInt32(1) AS sightings, toUInt32(0) AS recurrences`
+	}
+	for _, member := range append([]string{"suppressed_by"}, members...) {
+		arrays, joins = append(arrays, "findings."+member+" AS all_"+member), append(joins, "all_"+member+" AS "+member)
+	}
+	return `
+		SELECT ` + selected + ` FROM (
+			SELECT workspace, scan_id, observed_at, ` + seriesOfScan + ` AS series, ` + strings.Join(arrays, ", ") + `
+			FROM scans
+			PREWHERE ` + among + `
+				AND (workspace, observed_at) IN (SELECT workspace, assumeNotNull(last_covered) FROM workspaces` + q.where() + `)
+			ORDER BY revision DESC LIMIT 1 BY workspace, scan_id)
+		ARRAY JOIN ` + strings.Join(joins, ", ") + ` WHERE suppressed_by != ''`
 }
 
 func (s Search) conditions(q *query) []string {
@@ -107,13 +142,13 @@ func (s Search) orderBy() string {
 // Find lists the findings that a search selects. The period does not apply.
 func Find(ctx context.Context, db *clickhouse.DB, f Filter, s Search) ([]Found, error) {
 	q := f.query()
-	return selectRows[Found](ctx, db, q, "SELECT * FROM "+s.source(q)+s.orderBy()+q.page(s.Offset))
+	return selectRows[Found](ctx, db, q, "SELECT * FROM "+s.source(q, true)+s.orderBy()+q.page(s.Offset))
 }
 
 // CountFound counts the findings that a search selects.
 func CountFound(ctx context.Context, db *clickhouse.DB, f Filter, s Search) (int, error) {
 	q := f.query()
-	return count(ctx, db, q, s.source(q))
+	return count(ctx, db, q, s.source(q, s.Text != "" || s.Path != ""))
 }
 
 // Share is how many open findings have one resource type, or one attribute.
@@ -124,17 +159,17 @@ type Share struct {
 
 // TopTypes lists the resource types with the most open findings. The period does not apply.
 func TopTypes(ctx context.Context, db *clickhouse.DB, f Filter) ([]Share, error) {
-	return top(ctx, db, f, "toString(type)")
+	return top(ctx, db, f, "toString(type)", "type")
 }
 
 // TopAttributes lists the attributes with the most open findings. The period does not apply.
 func TopAttributes(ctx context.Context, db *clickhouse.DB, f Filter) ([]Share, error) {
-	return top(ctx, db, f, "arrayJoin("+countedPaths+")")
+	return top(ctx, db, f, "arrayJoin("+distinctPaths+")", "attrs")
 }
 
-func top(ctx context.Context, db *clickhouse.DB, f Filter, name string) ([]Share, error) {
+func top(ctx context.Context, db *clickhouse.DB, f Filter, name, member string) ([]Share, error) {
 	q := f.query()
 	return selectRows[Share](ctx, db, q, `
-		SELECT `+name+` AS name, count() AS n FROM open_findings`+q.where()+`
+		SELECT `+name+` AS name, count() AS n FROM `+openWith(member)+q.where()+`
 		GROUP BY name HAVING name != '' ORDER BY n DESC, name`+q.limit())
 }

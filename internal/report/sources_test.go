@@ -1,0 +1,48 @@
+package report
+
+import (
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/driftline-dev/driftline/drift"
+	"github.com/driftline-dev/driftline/internal/testkit"
+	"github.com/driftline-dev/driftline/internal/testkit/chtest"
+	"github.com/driftline-dev/driftline/internal/testkit/fleetgen"
+)
+
+func TestALimitedFlappingIsTheStartOfTheWhole(t *testing.T) {
+	database := chtest.New(t)
+	db := connect(t, database.HTTPDSN)
+	testkit.Check(t, db.Migrate(t.Context()))
+	fleetgen.Fill(t, database, fleetgen.Size{Workspaces: 30, Days: 60})
+	testkit.Check(t, db.CatchUp(t.Context()))
+	ago := func(days int) time.Time { return time.Now().AddDate(0, 0, -days) }
+	for _, f := range []Filter{{}, {Since: ago(30)}, {Since: ago(50), Until: ago(10)}, {Allowed: []string{"dev/**"}}} {
+		whole, err := Flapping(t.Context(), db, f)
+		testkit.Check(t, err)
+		f.Limit = 5
+		first, err := Flapping(t.Context(), db, f)
+		testkit.Check(t, err)
+		if diff := cmp.Diff(whole[:f.Limit], first); diff != "" {
+			t.Errorf("%+v:\n%s", f, diff)
+		}
+	}
+}
+
+func TestATagCountsOnce(t *testing.T) {
+	db := connect(t, chtest.New(t).HTTPDSN)
+	testkit.Check(t, db.Migrate(t.Context()))
+	tagged := changed("aws_instance.a", drift.SeverityLow, "tags_all.owner", "ops")
+	tagged.Attrs = append(tagged.Attrs, drift.Attr{Path: "tags.owner"}, drift.Attr{Path: "tags_all.default"})
+	testkit.Check(t, db.Write(t.Context(), []drift.Scan{{
+		Workspace: "prod", ScanID: "1", ObservedAt: day(1), Kind: drift.KindPlan, Coverage: drift.CoverageFull, Findings: []drift.Finding{tagged},
+	}}))
+	testkit.Check(t, db.CatchUp(t.Context()))
+	got, err := TopAttributes(t.Context(), db, Filter{})
+	testkit.Check(t, err)
+	if diff := cmp.Diff([]Share{{"tags.owner", 1}, {"tags_all.default", 1}}, got); diff != "" {
+		t.Error(diff)
+	}
+}
