@@ -24,7 +24,7 @@ func (w *Worker) work(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	defer stopObserving()
+	defer func() { _ = stopObserving() }()
 
 	processor := pipeline.NewProcessor(w.store, pipeline.ProcessorOptions{
 		Layout: w.services.Layout, Stages: w.stages,
