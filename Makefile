@@ -18,8 +18,17 @@ test: tools ## Every test, with real services and the race detector
 
 lint: ## go vet and golangci-lint, tests included
 	@scripts/tools.sh "$(TOOLS)" golangci-lint
-	go vet ./...
-	golangci-lint run
+	CGO_ENABLED=0 go vet ./...
+	CGO_ENABLED=0 golangci-lint run
+
+# The history benchmarks take their size from DRIFTLINE_BENCH_FLEET, such as 10000x365.
+bench: tools ## The benchmarks, each beside its peers
+	go test -run '^$$' -bench . -cpu 1 ./bench
+	go test -run '^$$' -bench . -p 1 -timeout 2h ./recon ./e2e ./sinks/clickhouse ./internal/report ./internal/dashboard
+
+SEED ?= 0
+chaos: tools ## The fault test at full size; SEED=N repeats a run
+	go test -count=1 -timeout 30m -v ./e2e/chaos -objects 10000 -rounds 4 -seed $(SEED)
 
 tools: ## What the tests run: the ClickHouse engine and the programs below
 	@go run ./internal/testkit/fetchengine

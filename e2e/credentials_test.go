@@ -34,7 +34,7 @@ func TestCredentials(t *testing.T) {
 	dsn, err := url.Parse(database.HTTPDSN)
 	testkit.Check(t, err)
 	password, _ := dsn.User.Password()
-	secrets := append(roleSecrets, seed, password)
+	secrets := append([]string{seed, password}, roleSecrets...)
 	right := []string{
 		"DRIFTLINE_STORE=s3://" + bucket.Bucket(t), "DRIFTLINE_S3_ENDPOINT=" + bucket.Endpoint, "AWS_REGION=" + s3test.Region,
 		"AWS_ENDPOINT_URL_STS=" + stsURL, "AWS_ROLE_ARN=arn:aws:iam::111111111111:role/driftline", "AWS_WEB_IDENTITY_TOKEN_FILE=" + secretFile(t, webIdentity),

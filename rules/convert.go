@@ -4,9 +4,10 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
+
+	"github.com/driftline-dev/driftline/internal/interval"
 )
 
 func plain(text string) (string, error) { return text, nil }
@@ -49,20 +50,9 @@ func parseUntil(text string) (time.Time, error) {
 
 // parseInterval reads a Go duration, which may start with a number of days.
 func parseInterval(text string) (time.Duration, error) {
-	days, rest, hasDays := strings.Cut(text, "d")
-	if !hasDays {
-		days, rest = "0", text
-	} else if rest == "" {
-		rest = "0s"
+	length, err := interval.Parse(text)
+	if err == nil && (length < time.Second || length > math.MaxUint32*time.Second) {
+		err = fmt.Errorf("%q is not between one second and 136 years", text)
 	}
-	count, daysErr := strconv.ParseUint(days, 10, 16)
-	interval, err := time.ParseDuration(rest)
-	if daysErr != nil || err != nil || interval < 0 {
-		return 0, fmt.Errorf("%q is not a duration such as 90m, 24h or 7d", text)
-	}
-	interval += time.Duration(count) * 24 * time.Hour
-	if interval < time.Second || interval > math.MaxUint32*time.Second {
-		return 0, fmt.Errorf("%q is not between one second and 136 years", text)
-	}
-	return interval, nil
+	return length, err
 }

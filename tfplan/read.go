@@ -164,9 +164,12 @@ func (w *walker) member(name string) (err error) {
 	case "timestamp":
 		w.doc.Timestamp = w.scan.Value().Text()
 	case "errored":
-		w.doc.Errored = w.scan.Value().IsTrue()
+		// A flag of another type counts as set, so that a mangled plan is not taken for a sound one.
+		flag := w.scan.Value()
+		w.doc.Errored = !flag.IsNull() && string(flag) != "false"
 	case "complete":
-		w.doc.Incomplete = string(w.scan.Value()) == "false"
+		flag := w.scan.Value()
+		w.doc.Incomplete = !flag.IsNull() && !flag.IsTrue()
 	case "resource_changes":
 		w.changes, err = w.entries(false)
 	case "resource_drift":

@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/driftline-dev/driftline/internal/alerts"
 	"github.com/driftline-dev/driftline/internal/api"
 	"github.com/driftline-dev/driftline/internal/auth"
 	"github.com/driftline-dev/driftline/internal/cli"
@@ -37,6 +38,7 @@ type Worker struct {
 
 	flags     Flags
 	stages    stages.Config
+	routes    []alerts.Route
 	tokens    *auth.Tokens
 	telemetry *telemetry.Telemetry
 	listener  *api.Listener
@@ -60,6 +62,9 @@ func New(ctx context.Context, flags Flags, stderr io.Writer) (_ *Worker, err err
 	}
 	w := &Worker{flags: flags}
 	if w.stages, err = flags.Stages.Config(stderr); err != nil {
+		return nil, err
+	}
+	if w.routes, err = alerts.Resolve(w.stages.Rules.Routes(), os.Getenv); err != nil {
 		return nil, err
 	}
 	if w.telemetry, err = flags.Telemetry.Start(ctx, stderr, "driftline-worker", cli.Version()); err != nil {
