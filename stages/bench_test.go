@@ -2,14 +2,11 @@ package stages
 
 import (
 	"bytes"
-	"compress/gzip"
 	"fmt"
-	"io"
 	"strings"
 	"testing"
 
 	"github.com/driftline-dev/driftline/drift"
-	"github.com/driftline-dev/driftline/internal/corpus"
 )
 
 func benchmarkRun(b *testing.B, content []byte) {
@@ -21,19 +18,6 @@ func benchmarkRun(b *testing.B, content []byte) {
 			b.Fatalf("status %s: %s %v", scan.Status, scan.Reason, err)
 		}
 	}
-}
-
-func BenchmarkRun(b *testing.B) {
-	unpacked, err := gzip.NewReader(bytes.NewReader(corpus.Read(b, corpus.Local(b, "bench", "big.json.gz"))))
-	if err != nil {
-		b.Fatal(err)
-	}
-	big, err := io.ReadAll(unpacked)
-	if err != nil {
-		b.Fatal(err)
-	}
-	b.Run("typical", func(b *testing.B) { benchmarkRun(b, corpus.Read(b, corpus.Local(b, "bench", "typical.json"))) })
-	b.Run("big", func(b *testing.B) { benchmarkRun(b, big) })
 }
 
 // BenchmarkGrowth runs each hard shape at two sizes, ten times apart. Linear time shows as equal MB/s.

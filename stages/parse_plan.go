@@ -47,7 +47,9 @@ func (r *planReader) addEntry(entry *tfplan.Change) error {
 		return nil
 	}
 	r.marks.add(entry.Address, entry.BeforeSensitive)
-	r.marks.add(entry.Address, entry.AfterSensitive)
+	if !bytes.Equal(entry.BeforeSensitive, entry.AfterSensitive) {
+		r.marks.add(entry.Address, entry.AfterSensitive)
+	}
 	if entry.Drift {
 		for _, siblings := range []*rules.Siblings{&r.doc.siblings, &r.stateSiblings} {
 			siblings.AddFormer(entry.Type.Bytes(), entry.Before)

@@ -10,7 +10,6 @@ import (
 // Any of its values may be absent, or of a kind that Terraform would not write.
 type Change struct {
 	Drift bool // the entry is from `resource_drift`
-	Raw   Value
 
 	Address, PreviousAddress, ModuleAddress Value
 	Mode, Type, Name, Index, Provider       Value
@@ -52,7 +51,7 @@ func (c *Change) ActionList() []string {
 func (c *Change) Clone() *Change {
 	clone := *c
 	for _, field := range []*Value{
-		&clone.Raw, &clone.Address, &clone.PreviousAddress, &clone.ModuleAddress, &clone.Mode, &clone.Type, &clone.Name,
+		&clone.Address, &clone.PreviousAddress, &clone.ModuleAddress, &clone.Mode, &clone.Type, &clone.Name,
 		&clone.Index, &clone.Provider, &clone.Deposed, &clone.ActionReason, &clone.Actions, &clone.Before, &clone.After,
 		&clone.AfterUnknown, &clone.BeforeSensitive, &clone.AfterSensitive, &clone.ReplacePaths, &clone.Importing,
 	} {
@@ -121,12 +120,11 @@ func (w *walker) entry() *Change {
 		}
 	}
 	view := scan.View
-	raw := view(scan.Since(hold))
-	if raw.Kind() != jsonscan.Object {
+	if view(scan.Since(hold)).Kind() != jsonscan.Object {
 		return nil
 	}
 	w.change = Change{
-		Raw: raw, Address: view(id.address), PreviousAddress: view(previous), ModuleAddress: view(module),
+		Address: view(id.address), PreviousAddress: view(previous), ModuleAddress: view(module),
 		Mode: view(id.mode), Type: view(id.typ), Name: view(id.name), Index: view(id.index), Provider: view(id.provider),
 		Deposed: view(id.deposed), ActionReason: view(reason),
 		Actions: view(change.actions), Before: view(change.before), After: view(change.after),

@@ -71,6 +71,18 @@ func TestFacts(t *testing.T) {
 	}
 }
 
+func TestMangledFlagsAreNotTakenForSound(t *testing.T) {
+	for flags, want := range map[string]bool{
+		`"errored":false,"complete":true`: false, `"errored":null,"complete":null`: false,
+		`"errored":"true","complete":"false"`: true, `"errored":1,"complete":0`: true,
+	} {
+		doc := read(t, `{"resource_changes":[],`+flags+`}`, tfplan.Options{})
+		if doc.Errored != want || doc.Incomplete != want {
+			t.Errorf("%s gave errored %t, incomplete %t", flags, doc.Errored, doc.Incomplete)
+		}
+	}
+}
+
 func TestFormats(t *testing.T) {
 	for document, want := range map[string]tfplan.Format{
 		`{"resource_changes":[]}`:                      tfplan.FormatPlan,

@@ -318,13 +318,13 @@ func FuzzRead(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, content []byte) {
 		valid := func(v tfplan.Value) {
-			if !json.Valid(v) {
+			if v != nil && !json.Valid(v) {
 				t.Errorf("a callback was given %q", v)
 			}
 		}
 		_, err := input.Read(bytes.NewReader(content), input.Limits{MaxBytes: 1 << 20}, tfplan.Options{
 			Bounds: new(tfplan.DefaultBounds()),
-			Change: func(c *tfplan.Change) error { valid(c.Raw); return nil },
+			Change: func(c *tfplan.Change) error { valid(c.Before); valid(c.After); return nil },
 			Secret: valid,
 		})
 		if err != nil && !isRejection(err) {
