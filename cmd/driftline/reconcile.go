@@ -15,7 +15,7 @@ import (
 type reconcileCmd struct {
 	Desired string `required:"" placeholder:"PATH" help:"What should exist: a .workspec tree, WorkSpec YAML or any snapshot. - is standard input."`
 	Actual  string `required:"" placeholder:"PATH" help:"What does exist: a Terraform state, ARM template, Resource Graph result, Aspire graph, topology JSON or .topology-actual tree."`
-	Env     string `placeholder:"E" help:"The environment to resolve. Defaults to the topology's own choice."`
+	Env     string `placeholder:"NAME" help:"The environment to resolve. Defaults to the topology's own choice."`
 	Format  string `enum:"text,json" default:"text" help:"Output format: ${enum}."`
 }
 

@@ -16,7 +16,7 @@ type reportCmd struct {
 	Section string `arg:"" optional:"" default:"overview" enum:"overview,summary,open,oldest,failing,stale,resolve,flapping,spread,noisy,modules,workspaces,episodes" help:"One of the sections above."`
 
 	Workspace []string          `short:"w" sep:"none" placeholder:"GLOB" help:"Only these workspaces, such as 'prod/**'. Repeatable."`
-	Label     map[string]string `short:"l" mapsep:"none" placeholder:"K=V" help:"Only workspaces whose last scan has this label. Repeatable."`
+	Label     map[string]string `short:"l" mapsep:"none" placeholder:"KEY=VALUE" help:"Only workspaces whose last scan has this label. Repeatable."`
 	Since     string            `placeholder:"TIME" help:"Start of the period: an age such as 12h or 30d, a date, or an RFC 3339 time."`
 	Until     string            `placeholder:"TIME" help:"End of the period, which is left out."`
 	By        string            `placeholder:"LABEL" help:"Group the time to resolve by this label instead of by severity."`

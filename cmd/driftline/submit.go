@@ -14,7 +14,7 @@ import (
 type submitCmd struct {
 	Files       []string          `arg:"" name:"file" help:"Plans or snapshots; - is standard input."`
 	Workspace   string            `required:"" placeholder:"NAME" help:"The workspace that they belong to, such as prod/network."`
-	Label       map[string]string `placeholder:"K=V" mapsep:"none" help:"Label the scans. Repeat it for more labels."`
+	Label       map[string]string `placeholder:"KEY=VALUE" mapsep:"none" help:"Label the scans. Repeatable."`
 	Partial     bool              `help:"The plan did not look at everything (-target, -exclude, -refresh=false), so it resolves nothing."`
 	Desired     bool              `help:"Upload a baseline: what the workspace's snapshots should match."`
 	Env         string            `placeholder:"NAME" help:"With --desired, the environment of an authored topology."`

@@ -46,7 +46,7 @@ type Config struct {
 
 // Limits bound what callers can ask of a server. Zero means the default.
 type Limits struct {
-	MaxUploadBytes int64         `default:"268435456" help:"Largest upload over HTTP, as sent." placeholder:"BYTES"`
+	MaxUploadBytes int64         `default:"268435456" help:"Largest upload over HTTP, as sent (default 268435456, which is 256 MiB)." placeholder:"BYTES"`
 	MaxUploads     int           `default:"16" help:"Most uploads in progress at once; others get 429."`
 	UploadTimeout  time.Duration `default:"5m" help:"Longest time that one upload may take."`
 }
