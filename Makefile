@@ -5,21 +5,26 @@ export PATH := $(PATH):$(TOOLS)/bin
 export AWS_EC2_METADATA_DISABLED := true
 export CHECKPOINT_DISABLE := 1
 
+# Compilers and linters finish sooner with less garbage collection. Tests keep the default.
+HURRY := GOGC=400
+
 .PHONY: build demo test lint bench chaos tools
 
 build: ## The three binaries, in bin/
-	CGO_ENABLED=0 go build -o bin/ ./cmd/...
+	$(HURRY) CGO_ENABLED=0 go build -o bin/ ./cmd/...
 
 demo: build ## Start everything with a sample fleet, print its drift, and serve the dashboard until Ctrl-C
 	bin/driftline up --demo --data .demo
 
-test: tools ## Every test, with real services and the race detector
-	go test -race -timeout 14m ./...
+# Integration tests spend much of their time waiting, so more packages run at once than there may be cores.
+test: tools build ## Every test, with real services and the race detector
+	$(HURRY) go build -race ./...
+	go test -race -vet=off -p 3 -timeout 14m ./...
 
 lint: ## go vet and golangci-lint, tests included
 	@scripts/tools.sh "$(TOOLS)" golangci-lint
-	CGO_ENABLED=0 go vet ./...
-	CGO_ENABLED=0 golangci-lint run
+	$(HURRY) CGO_ENABLED=0 go vet ./...
+	$(HURRY) CGO_ENABLED=0 golangci-lint run
 
 # The history benchmarks take their size from DRIFTLINE_BENCH_FLEET, such as 10000x365.
 bench: tools ## The benchmarks, each beside its peers
@@ -31,5 +36,5 @@ chaos: tools ## The fault test at full size; SEED=N repeats a run
 	go test -count=1 -timeout 30m -v ./e2e/chaos -objects 10000 -rounds 4 -seed $(SEED)
 
 tools: ## What the tests run: the ClickHouse engine and the programs below
-	@go run ./internal/testkit/fetchengine
+	@$(HURRY) CGO_ENABLED=0 go run ./internal/testkit/fetchengine
 	@scripts/tools.sh "$(TOOLS)" tofu terraform terraform-provider-local minio helm docker-compose chromium

@@ -31,6 +31,7 @@ func openDoor(t *testing.T, env []string, args ...string) door {
 // submit uploads files with `driftline submit --server --wait`, and returns what it printed.
 func (d door) submit(t *testing.T, files ...string) string {
 	t.Helper()
+	d.awaitOutput(t, "rules_hash") // which is logged once every service has answered
 	args := []string{"submit", "--server", d.url, "--workspace", "prod/db", "--label", "note=CANARY-label", "--wait", "--wait-timeout", testkit.Patience.String()}
 	command := exec.CommandContext(t.Context(), testkit.Binary(t, "driftline"), append(args, files...)...)
 	command.Env = testkit.Env("DRIFTLINE_TOKEN=" + doorToken)

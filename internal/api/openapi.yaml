@@ -311,7 +311,7 @@ components:
         workspace: {type: string}
         scan_id: {type: string}
         object: {type: string, description: The key in the store.}
-        queued: {type: boolean, description: False when the queue was down. The next sweep then finds the object.}
+        queued: {type: boolean, description: False when the queue was down. The object is then queued later.}
     Status:
       type: string
       enum: [clean, drifted, errored, rejected, no_baseline, baseline]

@@ -30,7 +30,7 @@ type Receipt struct {
 	Workspace string `json:"workspace"`
 	ScanID    string `json:"scan_id"`
 	Object    string `json:"object"`
-	// Queued is false when the queue was down. The next sweep then finds the object.
+	// Queued is false when the queue was down. The object is then queued later, by the sweep at the latest.
 	Queued bool `json:"queued"`
 }
 
@@ -162,7 +162,7 @@ func (s *server) acknowledge(w http.ResponseWriter, r *http.Request, workspace s
 	err := s.Queue.Publish(ctx, object.Ref)
 	if err != nil {
 		s.instruments.unqueued.Add(ctx, 1)
-		s.Log.WarnContext(ctx, "stored but not queued; the next sweep will find it", "scan_id", object.ScanID(), "error", err)
+		s.Log.WarnContext(ctx, "stored but not queued yet", "scan_id", object.ScanID(), "error", err)
 	}
 	status := http.StatusOK
 	if created {

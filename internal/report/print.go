@@ -141,7 +141,7 @@ func printSection(out io.Writer, s section, rows result, o Options) error {
 	var note string
 	switch {
 	case o.Section != Overview && more:
-		note = "… and more: --limit 0 shows all\n" + rows.footer()
+		note = "… and more: report " + s.name + " --limit 0 shows all\n" + rows.footer()
 	case o.Section != Overview:
 		note = rows.footer()
 	case rows.footer() != "":

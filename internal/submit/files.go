@@ -38,7 +38,7 @@ func (f Files) Send(ctx context.Context, uploader Uploader, streams cli.Streams)
 			continue
 		}
 		if !receipt.Queued {
-			fmt.Fprintf(streams.Err, "note: %s is stored but not queued; the store's events or the next sweep will bring it to a worker\n", safetext.Terminal(path))
+			fmt.Fprintf(streams.Err, "note: %s is stored but not queued yet; it reaches a worker with the next sweep at the latest\n", safetext.Terminal(path))
 		}
 		if receipts = append(receipts, receipt); f.Wait == 0 {
 			printReceipt(streams.Out, receipt, "stored")

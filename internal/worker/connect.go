@@ -22,6 +22,7 @@ func (w *Worker) connect(ctx context.Context) (err error) {
 	if w.queue, err = await(ctx, "NATS", func() (*queue.Queue, error) { return w.services.Queue(ctx) }); err != nil {
 		return err
 	}
+	w.announcer.connect(w.queue)
 	w.route()
 	w.database, err = await(ctx, "ClickHouse", func() (*clickhouse.DB, error) { return w.prepareDatabase(ctx) })
 	if err == nil && w.Dashboard {

@@ -34,7 +34,7 @@ func (f *front) ServeHTTP(w http.ResponseWriter, r *http.Request) { (*f.routes.L
 // route serves as much as the services that have answered allow.
 func (w *Worker) route() {
 	config := api.Config{
-		Store: starting{}, Queue: starting{}, Scans: starting{},
+		Store: starting{}, Queue: w.announcer, Scans: starting{},
 		Checks:  api.Checks{Store: starting{}.Ping, Queue: starting{}.Ping, Database: starting{}.Ping},
 		Layout:  w.services.Layout,
 		Events:  events.NewDecoder(w.services.Named.Store),
@@ -47,7 +47,7 @@ func (w *Worker) route() {
 		config.Store, config.Checks.Store = w.store, w.pingStore
 	}
 	if w.queue != nil {
-		config.Queue, config.Checks.Queue = w.queue, w.pingQueue
+		config.Checks.Queue = w.pingQueue
 	}
 	if w.database != nil {
 		config.Scans, config.Checks.Database = w.database, w.database.Ping

@@ -15,10 +15,9 @@ var errStarting = errors.New("the worker has not reached this service yet")
 // starting stands in for any service that has not answered yet, so that callers are told to retry.
 type starting struct{}
 
-func (starting) Ping(context.Context) error                  { return errStarting }
-func (starting) Publish(context.Context, pipeline.Ref) error { return errStarting }
-func (starting) Delete(context.Context, pipeline.Ref) error  { return errStarting }
-func (starting) Refresh(context.Context, []string) error     { return errStarting }
+func (starting) Ping(context.Context) error                 { return errStarting }
+func (starting) Delete(context.Context, pipeline.Ref) error { return errStarting }
+func (starting) Refresh(context.Context, []string) error    { return errStarting }
 
 func (starting) Scan(context.Context, string, string) (drift.Scan, error) {
 	return drift.Scan{}, errStarting

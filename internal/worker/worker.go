@@ -42,6 +42,7 @@ type Worker struct {
 	tokens    *auth.Tokens
 	telemetry *telemetry.Telemetry
 	listener  *api.Listener
+	announcer *announcer
 	front     front
 	// hasPublicURL tells a --public-url that was given from the listener's address, which stands in for it.
 	hasPublicURL bool
@@ -60,7 +61,7 @@ func New(ctx context.Context, flags Flags, stderr io.Writer) (_ *Worker, err err
 	if err := flags.check(); err != nil {
 		return nil, err
 	}
-	w := &Worker{flags: flags}
+	w := &Worker{flags: flags, announcer: newAnnouncer()}
 	if w.stages, err = flags.Stages.Config(stderr); err != nil {
 		return nil, err
 	}
@@ -114,6 +115,7 @@ func (w *Worker) Run(ctx context.Context, named *services.Services) error {
 
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return w.listener.Serve(ctx, &w.front) })
+	group.Go(func() error { w.announcer.run(ctx); return nil })
 	group.Go(func() error {
 		if err := w.connect(ctx); err != nil {
 			return err
