@@ -1,9 +1,12 @@
 package clickhouse
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
+	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
@@ -210,7 +213,14 @@ func TestHTTPSChecksTheCertificate(t *testing.T) {
 	f := newFixture(t)
 	dsn, err := url.Parse(f.HTTPDSN)
 	testkit.Check(t, err)
-	front := httptest.NewTLSServer(httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: dsn.Host}))
+	proxy := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: dsn.Host})
+	front := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		// An early answer would close the request's body while the proxy still reads it, and cut the answer short.
+		if body, err := io.ReadAll(r.Body); err == nil {
+			r.Body = io.NopCloser(bytes.NewReader(body))
+			proxy.ServeHTTP(w, r)
+		}
+	}))
 	defer front.Close()
 	dsn.Scheme, dsn.Host = "https", front.Listener.Addr().String()
 	if _, err := Open(t.Context(), dsn.String(), Options{}); err == nil || !strings.Contains(err.Error(), "certificate") {
