@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"reflect"
 	"strings"
 	"syscall"
 
@@ -46,6 +47,7 @@ func Main[G any](name, description string) int {
 	context.AfterFunc(ctx, stop)
 
 	err := run(ctx, streams, kong.Must(new(G),
+		onlyCommand(reflect.TypeFor[G](), os.Args[1:]),
 		kong.Name(name),
 		kong.Description(description),
 		kong.DefaultEnvars("DRIFTLINE"),
@@ -62,6 +64,26 @@ func Main[G any](name, description string) int {
 		fmt.Fprintln(streams.Err, safetext.Terminal(line))
 	}
 	return int(ExitFailed)
+}
+
+// onlyCommand leaves out the commands that args do not name. Reading all their flags would be a third of the time that `check` takes.
+func onlyCommand(grammar reflect.Type, args []string) kong.Option {
+	var others []string
+	named := false
+	for field := range grammar.Fields() {
+		if _, isCommand := field.Tag.Lookup("cmd"); !isCommand {
+			continue
+		}
+		if len(args) > 0 && args[0] == strings.ToLower(field.Name) {
+			named = true
+		} else {
+			others = append(others, field.Name)
+		}
+	}
+	if !named {
+		return kong.IgnoreFields()
+	}
+	return kong.IgnoreFields("^" + grammar.Name() + `\.(` + strings.Join(others, "|") + ")$")
 }
 
 func run(ctx context.Context, streams Streams, parser *kong.Kong) error {
