@@ -4,6 +4,8 @@ export TOOLS
 export PATH := $(PATH):$(TOOLS)/bin
 export AWS_EC2_METADATA_DISABLED := true
 export CHECKPOINT_DISABLE := 1
+# The cache names files by path, so one shared between checkouts reports false faults once a checkout is removed.
+export GOLANGCI_LINT_CACHE := $(CURDIR)/bin/lint-cache
 
 # Compilers and linters finish sooner with less garbage collection. Tests keep the default.
 HURRY := GOGC=400
