@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/driftline-dev/driftline/drift"
+	"github.com/driftline-dev/driftline/internal/plural"
 )
 
 // attrRow is a changed attribute in words. Its texts are inert.
@@ -41,10 +42,10 @@ func attrRows(scan *drift.Scan, f *drift.Finding, options Options) (rows []attrR
 	}
 	var remarks []string
 	if f.OmittedAttrs > 0 {
-		remarks = append(remarks, count(int(f.OmittedAttrs), "more attribute"))
+		remarks = append(remarks, plural.Count(int(f.OmittedAttrs), "more attribute"))
 	}
 	if suppressed > 0 {
-		remarks = append(remarks, count(suppressed, "suppressed attribute"))
+		remarks = append(remarks, plural.Count(suppressed, "suppressed attribute"))
 	}
 	if len(remarks) > 0 {
 		rest = append(rest, "("+strings.Join(remarks, " and ")+" not shown)")

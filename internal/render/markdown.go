@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/driftline-dev/driftline/drift"
+	"github.com/driftline-dev/driftline/internal/plural"
 )
 
 // The sizes of a Markdown report are in bytes, which are never fewer than characters however those are counted.
@@ -45,11 +46,11 @@ func markdown(scans []*drift.Scan, tally *Tally, options Options) string {
 		b.WriteString(s.head)
 		b.WriteString(strings.Join(s.entries, ""))
 		if left := len(s.findings) - len(s.entries); left > 0 {
-			fmt.Fprintf(&b, "_%s not shown._\n\n", count(left, "more finding"))
+			fmt.Fprintf(&b, "_%s not shown._\n\n", plural.Count(left, "more finding"))
 		}
 	}
 	if left := len(scans) - len(sections); left > 0 {
-		fmt.Fprintf(&b, "_%s not shown._\n\n", count(left, "more result"))
+		fmt.Fprintf(&b, "_%s not shown._\n\n", plural.Count(left, "more result"))
 	}
 	return strings.TrimRight(b.String(), "\n") + "\n"
 }
@@ -188,7 +189,7 @@ func block(lines, remarks []string, indent, noun string) string {
 	b.WriteString(indent + fence + "text\n")
 	for i, line := range lines {
 		if b.Len() > blockLimit {
-			fmt.Fprintf(&b, "%s(%s not shown)\n", indent, count(len(lines)-i, "more "+noun))
+			fmt.Fprintf(&b, "%s(%s not shown)\n", indent, plural.Count(len(lines)-i, "more "+noun))
 			break
 		}
 		b.WriteString(indent + tamed(line, lineLimit) + "\n")

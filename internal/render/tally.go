@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/driftline-dev/driftline/drift"
+	"github.com/driftline-dev/driftline/internal/plural"
 )
 
 // Tally counts scans and their findings.
@@ -66,7 +67,7 @@ func (t *Tally) findingCounts() string {
 	if len(parts) == 0 {
 		return "no findings"
 	}
-	return fmt.Sprintf("%s (%s)", count(t.findings, "finding"), strings.Join(parts, ", "))
+	return fmt.Sprintf("%s (%s)", plural.Count(t.findings, "finding"), strings.Join(parts, ", "))
 }
 
 // totals reads as in "3 checked: 1 drifted, 2 clean. 1 finding (1 low)."

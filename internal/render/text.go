@@ -6,6 +6,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/driftline-dev/driftline/drift"
+	"github.com/driftline-dev/driftline/internal/plural"
 )
 
 // style is the parameter of a terminal's colour code.
@@ -49,7 +50,7 @@ func (p *Printer) printText(scan *drift.Scan) {
 	p.printVerdict(scan)
 
 	if n, rules := suppressions(scan); n > 0 && !p.options.ShowSuppressed {
-		p.line("  ", p.paint(dim, count(n, "finding")+" suppressed by "+Inert(abridged(rules))+"; see --show-suppressed."))
+		p.line("  ", p.paint(dim, plural.Count(n, "finding")+" suppressed by "+Inert(abridged(rules))+"; see --show-suppressed."))
 	}
 	if !p.explained && showsPairs(scan, findings, p.options) {
 		p.line("  ", p.paint(dim, legend))

@@ -2,23 +2,16 @@ package render
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
 	"github.com/driftline-dev/driftline/drift"
+	"github.com/driftline-dev/driftline/internal/plural"
 )
 
 // legend says how to read the lines of attributes.
 const legend = "Values read desired → actual: what the code asks for, then what is deployed."
-
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", n, noun)
-}
 
 func capitalised(word string) string {
 	if word == "" {
@@ -43,7 +36,7 @@ func verdict(scan *drift.Scan) string {
 
 // extent reads as in "2 findings (2 high), 12 resources checked". It is empty for a scan with no verdict.
 func extent(scan *drift.Scan) string {
-	checked := count(int(scan.Resources), "resource") + " checked"
+	checked := plural.Count(int(scan.Resources), "resource") + " checked"
 	switch scan.Status {
 	case drift.StatusDrifted:
 		var tally Tally

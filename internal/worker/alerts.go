@@ -12,6 +12,6 @@ func (w *Worker) newAlerter() (*alerts.Alerter, error) {
 		return nil, err
 	}
 	return &alerts.Alerter{
-		Routes: w.routes, JetStream: js, Queue: w.queue, Database: w.database, PublicURL: w.flags.PublicURL, Logger: slog.Default(),
+		Routes: w.routes, JetStream: js, Queue: w.queue, Database: w.database, PublicURL: w.PublicURL(), Logger: slog.Default(),
 	}, nil
 }

@@ -61,8 +61,8 @@ func (w *Worker) route() {
 
 func (w *Worker) dashboard() http.Handler {
 	config := dashboard.Config{Reader: w.reader, Tokens: w.tokens, UploadCommand: w.UploadCommand, Log: w.telemetry.Log}
-	if w.hasPublicURL {
-		config.PublicURL = w.flags.PublicURL
+	if w.flags.PublicURL != "" {
+		config.PublicURL = w.PublicURL()
 	}
 	return dashboard.New(config)
 }

@@ -44,8 +44,6 @@ type Worker struct {
 	listener  *api.Listener
 	announcer *announcer
 	front     front
-	// hasPublicURL tells a --public-url that was given from the listener's address, which stands in for it.
-	hasPublicURL bool
 
 	// These are set, in this order, as the services answer.
 	services *services.Services
@@ -79,8 +77,6 @@ func New(ctx context.Context, flags Flags, stderr io.Writer) (_ *Worker, err err
 		w.telemetry.Close()
 		return nil, err
 	}
-	w.hasPublicURL = flags.PublicURL != ""
-	w.flags.PublicURL = strings.TrimSuffix(cmp.Or(flags.PublicURL, w.URL()), "/")
 	if os.Getenv("GOMEMLIMIT") == "" && flags.MemoryBudget > 0 {
 		debug.SetMemoryLimit(int64(flags.MemoryBudget) + memorySlack)
 	}
@@ -91,7 +87,9 @@ func New(ctx context.Context, flags Flags, stderr io.Writer) (_ *Worker, err err
 func (w *Worker) URL() string { return w.listener.URL() }
 
 // PublicURL is where people reach the worker.
-func (w *Worker) PublicURL() string { return w.flags.PublicURL }
+func (w *Worker) PublicURL() string {
+	return strings.TrimSuffix(cmp.Or(w.flags.PublicURL, w.URL()), "/")
+}
 
 // Close releases the port and sends the last telemetry.
 func (w *Worker) Close() {
